@@ -20,6 +20,16 @@ UNITS = {
 Unit = Literal["hours", "days", "weeks", "months", "years"]
 CALENDAR_UNITS = {"hours": "h", "days": "d", "weeks": "w", "months": "mo", "years": "y"}
 _UNIT_OF_LETTER = {unit[0]: unit for unit in UNITS}
+LIFE = "life"
+"""The horizon of a PD that covers a loan from start to end."""
+
+
+def horizon_words(horizon: str) -> str:
+    """
+    >>> horizon_words("12m"), horizon_words("life")
+    ('within 12m', "over the loan's life")
+    """
+    return "over the loan's life" if horizon == LIFE else f"within {horizon}"
 
 
 @dataclass(frozen=True)
