@@ -17,6 +17,8 @@ from riskpilot.stats.arrays import Integers
 @dataclass(frozen=True)
 class Built:
     features: pl.DataFrame
+    columns: dict[str, pl.Series]
+    """All that an expression may name: the applications' own columns, `linked`, and the derived ones."""
     linked: dict[str, pl.Series]
     """The look-up columns and aggregates, from which the applications' own expressions take over."""
     visible_rows: dict[str, Integers]
@@ -33,12 +35,9 @@ def build(plan: FeaturePlan, tables: Mapping[str, Table], *, must_match: bool) -
 
     linked: dict[str, pl.Series] = {}
     visible_rows: dict[str, Integers] = {}
-    types = dict(applications.plan.columns)
     for name, lookup in plan.lookups.items():
         for feature, column in lookup.columns.items():
             linked[feature] = linker.looked_up(name, column)
-            if column in lookup.table.columns:
-                types[feature] = lookup.table.columns[column]
     for name, history in plan.histories.items():
         if history.aggregates:
             aggregates, visible_rows[name] = aggregate_history(linker, name, history.aggregates)
@@ -50,7 +49,7 @@ def build(plan: FeaturePlan, tables: Mapping[str, Table], *, must_match: bool) -
 
     joined = replace(
         applications,
-        plan=applications.plan.model_copy(update={"columns": types}),
+        plan=applications.plan.model_copy(update={"columns": plan.column_types | applications.plan.columns}),
         columns=applications.columns | linked,
         notes=(),
     ).deriving(plan.applications.derive)
@@ -59,4 +58,5 @@ def build(plan: FeaturePlan, tables: Mapping[str, Table], *, must_match: bool) -
         feature.name: joined.columns[feature.name].cast(kinds[feature.kind]) for feature in plan.features
     }
     features = pl.DataFrame(columns or None, height=applications.height)
-    return Built(features, linked, visible_rows, tuple(dict.fromkeys([*linker.notes, *joined.notes])))
+    notes = tuple(dict.fromkeys([*linker.notes, *joined.notes]))
+    return Built(features, joined.columns, linked, visible_rows, notes)

@@ -71,9 +71,10 @@ class Exclusions:
         }
         declared = sorted({column for table in spec.tables.values() for column in table.protected})
         sensitive |= dict.fromkeys(product(spec.tables, declared), "is protected")
-        unavailable = dict.fromkeys(product(spec.lookups, own.set_by_lender), "is set by the lender")
+        priced = dict.fromkeys(product(spec.lookups, own.set_by_lender), "is set by the lender")
+        unavailable: dict[Column, str] = {}
         for name, table in spec.tables.items():
-            unavailable |= dict.fromkeys(product([name], table.set_by_lender), "is set by the lender")
+            priced |= dict.fromkeys(product([name], table.set_by_lender), "is set by the lender")
             unavailable |= dict.fromkeys(
                 product([name], table.known_later), "is known only after the decision"
             )
@@ -88,6 +89,7 @@ class Exclusions:
                     product([name], final),
                     "is a loan's final outcome, and no known_at says when that was known",
                 )
+        self._priced = priced
         self._unless_kept = self._with_sources(identifiers | sensitive) | unavailable
         self._steering = {
             column: role
@@ -98,23 +100,36 @@ class Exclusions:
     def reason(self, table: str, name: str) -> str | None:
         """Why this column is no input; None if it may be one."""
         column = (table, name)
-        unkept = self._lineage.ancestry(column, stop_at=self._kept)
-        for barred, ancestry in ((self._never, self._lineage.ancestry(column)), (self._unless_kept, unkept)):
-            for found in ancestry:
-                if found in barred:
-                    origin = "It" if found == column else f"It is made from {quoted(label(found))}, which"
-                    return f"{origin} {barred[found]}."
-        # A life table looked up by sex is sex under another name.
-        for source in dict.fromkeys(source for source, _ in unkept):
-            for found in self._selectors(source):
-                if found in self._steering:
-                    return f"Its rows are picked by {quoted(label(found))}, which {self._steering[found]}."
+        if reason := self.reason_against_deciding(table, name) or self._taint(
+            column, self._priced, self._priced
+        ):
+            return reason
         if column == self._time[0]:
             return "It is the decision time."
         if set(self._lineage.sources(column) or [column]) <= set(self._time):
             return "It tells only the decision time."
         if name in self._spec.tables[table].ignore:
             return "The spec ignores it."
+        return None
+
+    def reason_against_deciding(self, table: str, name: str) -> str | None:
+        """A policy may read what no model may: the lender's own price, the date, and ignored columns."""
+        column = (table, name)
+        return _made_from(column, self._lineage.ancestry(column), self._never) or self._taint(
+            column, self._unless_kept, self._steering
+        )
+
+    def _taint(
+        self, column: Column, barred: Mapping[Column, str], steering: Mapping[Column, str]
+    ) -> str | None:
+        unkept = self._lineage.ancestry(column, stop_at=self._kept)
+        if reason := _made_from(column, unkept, barred):
+            return reason
+        # A life table looked up by sex is sex under another name.
+        for source in dict.fromkeys(source for source, _ in unkept):
+            for found in self._selectors(source):
+                if found in steering:
+                    return f"Its rows are picked by {quoted(label(found))}, which {steering[found]}."
         return None
 
     def is_key(self, table: str, name: str) -> bool:
@@ -136,6 +151,14 @@ class Exclusions:
             for source in self._lineage.ancestry(column, stop_at=self._time[:1])
         }
         return sources | dict(roles)
+
+
+def _made_from(column: Column, ancestry: Iterable[Column], barred: Mapping[Column, str]) -> str | None:
+    for found in ancestry:
+        if found in barred:
+            origin = "It" if found == column else f"It is made from {quoted(label(found))}, which"
+            return f"{origin} {barred[found]}."
+    return None
 
 
 def _lists_the_loans(linked: LinkedSpec, table: Table, own: ApplicationsSpec) -> bool:

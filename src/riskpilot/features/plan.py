@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import Self
 
+from riskpilot.data.columns import ColumnType
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.record import Record
 from riskpilot.data.spec import APPLICATIONS, Link
@@ -37,9 +38,20 @@ class FeaturePlan(Record):
     def linked(self) -> dict[str, LookupPlan | HistoryPlan]:
         return {**self.lookups, **self.histories}
 
-    def restricted_to(self, features: Collection[str]) -> Self:
-        """The plan that computes only these features, and asks only for what they need."""
-        needed = Derivations(APPLICATIONS, self.applications.derive).ancestry(features)
+    @property
+    def column_types(self) -> dict[str, ColumnType]:
+        """Of the applications' own columns and of those that are looked up, where they come from a file."""
+        return self.applications.columns | {
+            name: lookup.table.columns[column]
+            for lookup in self.lookups.values()
+            for name, column in lookup.columns.items()
+            if column in lookup.table.columns
+        }
+
+    def restricted_to(self, features: Collection[str], also: Collection[str] = ()) -> Self:
+        """The plan that computes only these features and the columns `also`, and asks for no more."""
+        wanted = [*features, *also]
+        needed = Derivations(APPLICATIONS, self.applications.derive).ancestry(wanted)
         lookups = {
             name: plan.model_copy(update={"columns": {k: v for k, v in plan.columns.items() if k in needed}})
             for name, plan in self.lookups.items()
@@ -74,7 +86,7 @@ class FeaturePlan(Record):
         everyone = self.applications.model_copy(update={"filter": None})
         keys = [*keys_into(APPLICATIONS), *([self.id] if self.id else [])]
         return type(self)(
-            applications=everyone.restricted_to(APPLICATIONS, [*features, *([time] if time else [])], keys),
+            applications=everyone.restricted_to(APPLICATIONS, [*wanted, *([time] if time else [])], keys),
             id=self.id,
             time=time,
             lookups={

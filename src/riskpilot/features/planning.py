@@ -139,10 +139,10 @@ class _Planner:
                 f"lookups.{name} describes applicants, so it cannot be saved with a model. Remove  personal: "
                 "false"
             )
-        columns = {f"{name}_{column}": column for column in table.columns}
-        for feature, column in columns.items():
+        plan = lookup_plan(name, spec, table)
+        for feature, column in plan.columns.items():
             self._add(feature, self._column(name, column), name, [column])
-        return LookupPlan(table=table.plan, link=_link(spec), columns=columns, personal=spec.personal)
+        return plan
 
     def _singles_out(self, spec: LookupSpec) -> bool:
         """Whether nearly every applicant has a row of their own."""
@@ -332,6 +332,11 @@ class _Planner:
             window=candidate.window,
             special=candidate.special,
         )
+
+
+def lookup_plan(name: str, spec: LookupSpec, table: Table) -> LookupPlan:
+    columns = {f"{name}_{column}": column for column in table.columns}
+    return LookupPlan(table=table.plan, link=_link(spec), columns=columns, personal=spec.personal)
 
 
 def _link(spec: Link) -> Link:

@@ -49,6 +49,12 @@ class SavedLookup(Record):
             },
         )
 
+    def restricted_to(self, plan: TablePlan) -> Self:
+        return type(self)(
+            keys={key: self.keys[key] for key in plan.keys},
+            columns={column: self.columns[column] for column in (*plan.columns, *plan.derive)},
+        )
+
     def table(self, name: str, plan: TablePlan) -> Table:
         keys = {key: self.keys[key].series() for key in plan.keys}
         columns = {column: self.columns[column].series() for column in (*plan.columns, *plan.derive)}

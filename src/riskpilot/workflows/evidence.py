@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -16,6 +16,7 @@ from riskpilot.data.table import Table
 from riskpilot.features.matching import positions_in
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel
+from riskpilot.training.portfolio import Cohort, Inventory, Portfolio
 from riskpilot.training.split import HOLDOUT, TRAINING, Split
 from riskpilot.workflows.inputs import Inputs
 
@@ -30,14 +31,20 @@ class Fingerprints(Record):
         return cls(id=inputs.spec.applications.id, sha256=dict(zip(tables, hashes, strict=True)))
 
 
+class _SavedPortfolio(Record):
+    champion: str
+    seed: int
+    inventory: Inventory
+
+
 def write_evidence(
     folder: Path,
     fingerprints: Fingerprints,
     applications: Table,
     split: Split,
+    portfolio: Portfolio,
     *,
-    folds: Integers,
-    features: pl.DataFrame,
+    champion: str,
     out_of_fold: Mapping[str, Floats],
     holdout: Mapping[str, Floats],
 ) -> None:
@@ -48,15 +55,60 @@ def write_evidence(
     rows = pl.DataFrame(
         {"row": _file_rows(applications)} | ({"id": applications.key(id_column)} if id_column else {})
     )
-    fold = pl.repeat(None, rows.height, dtype=pl.Int64, eager=True).scatter(split.rows(TRAINING), folds)
+    fold = pl.repeat(None, rows.height, dtype=pl.Int64, eager=True).scatter(
+        portfolio.training.rows, portfolio.folds
+    )
     rows.with_columns(role=split.roles, fold=fold).write_parquet(folder / "split.parquet")
-    features.write_parquet(folder / "features.parquet", compression="lz4")
-    for name, role, pds in (("out_of_fold", TRAINING, out_of_fold), ("holdout", HOLDOUT, holdout)):
-        members = split.rows(role)
-        figures = {"bad": split.bad[members]} | {f"pd_{model}": values for model, values in pds.items()}
-        rows[members].hstack(pl.DataFrame(figures)).write_parquet(folder / f"{name}.parquet")
+    portfolio.features.write_parquet(folder / "features.parquet", compression="lz4")
+    portfolio.others.write_parquet(folder / "other_columns.parquet", compression="lz4")
+    saved = _SavedPortfolio(champion=champion, seed=portfolio.seed, inventory=portfolio.inventory)
+    (folder / "portfolio.json").write_text(saved.model_dump_json(), "utf-8")
+    for name, cohort, pds in (
+        ("out_of_fold", portfolio.training, out_of_fold),
+        ("holdout", portfolio.holdout, holdout),
+    ):
+        figures: dict[str, Any] = {"bad": cohort.bad} | {
+            f"pd_{model}": values for model, values in pds.items()
+        }
+        figures |= {} if cohort.customers is None else {"customer": cohort.customers}
+        rows[cohort.rows].hstack(pl.DataFrame(figures)).write_parquet(folder / f"{name}.parquet")
     for path in folder.iterdir():
         path.chmod(0o600)
+
+
+def read_portfolio(run: Path) -> Portfolio:
+    folder = run / "evidence"
+
+    def table(name: str) -> pl.DataFrame:
+        return pl.read_parquet(folder / f"{name}.parquet", glob=False)
+
+    def cohort(name: str, role: str) -> Cohort:
+        loans, rows = table(name), (split["role"] == role).arg_true().to_numpy().astype(np.int64)
+        if not loans["row"].equals(split["row"].gather(rows)):
+            raise ValueError(f"{name}.parquet does not hold the split's rows")
+        customers = loans["customer"].to_numpy() if "customer" in loans.columns else None
+        return Cohort(rows, loans["bad"].to_numpy(), loans[f"pd_{saved.champion}"].to_numpy(), customers)
+
+    try:
+        saved = _SavedPortfolio.model_validate_json((folder / "portfolio.json").read_bytes())
+        split = table("split")
+        return Portfolio(
+            training=cohort("out_of_fold", TRAINING),
+            holdout=cohort("holdout", HOLDOUT),
+            folds=split["fold"].drop_nulls().to_numpy(),
+            seed=saved.seed,
+            features=table("features"),
+            others=table("other_columns"),
+            inventory=saved.inventory,
+        )
+    except (OSError, ValueError, PolarsError) as error:
+        cause = (
+            error.strerror if isinstance(error, OSError) and error.strerror else str(error).splitlines()[0]
+        )
+        raise InputError(
+            f"{run} has no readable evidence/ ({cause}). Give a whole run that  riskpilot train  made; "
+            "only its owner may read that folder."
+        ) from None
 
 
 def earlier_roles(run: Path, inputs: Inputs, applications: Table) -> tuple[pl.Series, list[str]]:

@@ -23,6 +23,7 @@ from riskpilot.workflows.champion import champion_model, validate_champion
 from riskpilot.workflows.documentation import document
 from riskpilot.workflows.evidence import Fingerprints, write_evidence
 from riskpilot.workflows.inputs import ColumnOptions, Inputs, SpecOrTable, gather_inputs
+from riskpilot.workflows.portfolio import portfolio_of
 from riskpilot.workflows.progress import Progress, no_progress
 from riskpilot.workflows.rejects import with_reject_inference
 from riskpilot.workflows.run_folder import RunFolder, write_report
@@ -100,6 +101,11 @@ def fit_run(
         [*book.screening.warnings, *rejects.warnings],
         book.screening.clear_leaks,
     )
+    portfolio = portfolio_of(
+        book,
+        out_of_fold=contest.out_of_fold_pds[contest.champion],
+        holdout=judgement.holdout_pds[contest.champion],
+    )
     progress("Auditing the data", 0)
     fingerprints = Fingerprints.of(inputs, book.planned.tables)
     results = _Trained(
@@ -137,8 +143,8 @@ def fit_run(
         for card in (fit.scorecard for fit in contest.fits.values() if fit.scorecard):
             (folder / "scorecard.yaml").write_text(scorecard_yaml(card, spec.scorecard), "utf-8")
         write_evidence(
-            folder / "evidence", fingerprints, book.applications, book.split, folds=rows.folds,
-            features=book.features, out_of_fold=contest.out_of_fold_pds, holdout=judgement.holdout_pds,
+            folder / "evidence", fingerprints, book.applications, book.split, portfolio,
+            champion=contest.champion, out_of_fold=contest.out_of_fold_pds, holdout=judgement.holdout_pds,
         )  # fmt: skip
 
     return results, write
