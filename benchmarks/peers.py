@@ -6,7 +6,13 @@ import subprocess
 import venv
 from pathlib import Path
 
-REQUIREMENTS = {"optbinning": ("optbinning==1.0", "pyarrow")}
+REQUIREMENTS = {
+    "optbinning": ("optbinning==1.0", "pyarrow"),
+    "lleaves": ("lleaves==1.3.*", "llvmlite==0.43.*", "lightgbm==4.7.*"),
+    "woodelf": ("woodelf-explainer==0.4.8", "lightgbm==4.7.*", "shap"),
+    "catboost": ("catboost==1.2.10", "pyarrow"),
+    "autogluon": ("autogluon.tabular[lightgbm,catboost,xgboost]==1.6.3", "torch==2.13.0", "pyarrow"),
+}
 
 
 def peer_python(peer):
