@@ -1,0 +1,223 @@
+"""From contributions to reasons. The rule is plain data and whole numbers, so that SQL can follow it.
+
+1. A feature's shortfall is FLOOR(contribution * UNITS_PER_LOG_ODDS + 0.5).
+2. Where a `NoHistory` applies, its features' shortfalls are its own, and count as 0 in their groups.
+3. A group's shortfall is the sum of its factors'. Its text is that of the factor with the largest
+   shortfall, the first on a tie. So a group that hurt is always worded by a factor that hurt.
+4. Each reason in turn is the text with the largest shortfall above 0, of those that differ from every
+   earlier reason. A tie goes to the first in (*groups, *no_history).
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+from pydantic import Field, model_validator
+
+from riskpilot.data.record import Record
+from riskpilot.scoring.columns import CategoryTable, Column, Quantity, read_columns
+from riskpilot.stats.arrays import Floats, Integers
+from riskpilot.stats.kernels import in_parallel, kernel, slices
+
+MOST_REASONS = 4
+UNITS_PER_LOG_ODDS = 1e9
+
+_ROWS_PER_TASK = 16_384
+_TESTS = ("=", "<", ">")
+
+
+class Phrase(Record):
+    """The text for where `feature test value` holds. A special code is compared like any number."""
+
+    test: Literal["=", "<", ">"]
+    value: float | str
+    text: str
+
+
+class Factor(Record):
+    """A feature's words: `missing` for a null, else the first phrase that holds, else `otherwise`."""
+
+    feature: str
+    kind: Literal["number", "category"]
+    name: str
+    """What to call it in plain language."""
+    missing: str
+    phrases: tuple[Phrase, ...]
+    otherwise: str
+
+    @model_validator(mode="after")
+    def _phrases_suit_the_kind(self) -> Self:
+        for phrase in self.phrases:
+            of_a_level = isinstance(phrase.value, str)
+            if of_a_level != (self.kind == "category") or (of_a_level and phrase.test != "="):
+                raise ValueError("a number is compared with numbers, and a category equals a text")
+        return self
+
+    @property
+    def column(self) -> Column:
+        """A level reads as the place of its phrase."""
+        if self.kind == "number":
+            return Quantity(feature=self.feature)
+        places = {str(phrase.value): place for place, phrase in reversed(list(enumerate(self.phrases)))}
+        return CategoryTable.of(self.feature, places, other=-1, missing=-2)
+
+
+class Group(Record):
+    """Related features, which give one reason between them."""
+
+    name: str
+    factors: tuple[Factor, ...] = Field(min_length=1)
+
+
+class NoHistory(Record):
+    """One reason for all of a history's features, which applies where the column `count` is 0."""
+
+    count: str
+    features: tuple[str, ...]
+    text: str
+
+
+class _Layout(NamedTuple):
+    """Factors in their groups' order. Texts are places in `Reasons.texts`."""
+
+    groups: Integers
+    histories: Integers
+    """Each factor's place in `no_history`, or -1."""
+    no_history_texts: Integers
+    phrase_starts: Integers
+    """A factor's first phrase is for a null, and its last always holds."""
+    tests: Integers
+    bounds: Floats
+    texts: Integers
+
+
+class Reasons(Record):
+    against: Literal["cutoff", "all"]
+    groups: tuple[Group, ...]
+    no_history: tuple[NoHistory, ...] = ()
+
+    @model_validator(mode="after")
+    def _each_feature_counts_once(self) -> Self:
+        grouped = [factor.feature for factor in self.factors]
+        pooled = [feature for history in self.no_history for feature in history.features]
+        if len(set(grouped)) < len(grouped) or len(set(pooled) & set(grouped)) < len(pooled):
+            raise ValueError("each feature belongs to one group, and to one history at most")
+        return self
+
+    @cached_property
+    def factors(self) -> tuple[Factor, ...]:
+        return tuple(factor for group in self.groups for factor in group.factors)
+
+    @cached_property
+    def counts(self) -> tuple[str, ...]:
+        """The history counts that `rank` reads. The model itself may not use them."""
+        return tuple(history.count for history in self.no_history)
+
+    @cached_property
+    def texts(self) -> tuple[str, ...]:
+        """Every reason that can be given."""
+        of_factors = [text for factor in self.factors for text in _texts_of(factor)]
+        return tuple(dict.fromkeys([*of_factors, *(history.text for history in self.no_history)]))
+
+    def rank(self, features: pl.DataFrame, inputs: Sequence[str], contributions: Floats) -> list[pl.Series]:
+        """`reason_1` to `reason_4`, strongest first and null where there are fewer.
+
+        `features` holds the model's features and the `counts`; `contributions` is rows by `inputs`.
+        """
+        place_of = {name: place for place, name in enumerate(inputs)}
+        places = np.array([place_of[factor.feature] for factor in self.factors], dtype=np.int64)
+        columns, layout = self._columns, self._layout
+
+        def choose(piece: slice) -> Integers:
+            values = read_columns(columns, features[piece])
+            return _choose(values, np.ascontiguousarray(contributions[piece]), places, layout)
+
+        pieces = slices(features.height, _ROWS_PER_TASK) or [slice(0, 0)]
+        chosen = np.concatenate(in_parallel(choose, pieces))
+        texts = pl.Series([*self.texts, None], dtype=pl.String)
+        return [texts.gather(chosen[:, rank]).alias(f"reason_{rank + 1}") for rank in range(MOST_REASONS)]
+
+    @cached_property
+    def _columns(self) -> tuple[Column, ...]:
+        return (*(each.column for each in self.factors), *(Quantity(feature=name) for name in self.counts))
+
+    @cached_property
+    def _layout(self) -> _Layout:
+        number_of = {text: number for number, text in enumerate(self.texts)}
+        history_of = {name: place for place, each in enumerate(self.no_history) for name in each.features}
+        tests, bounds = [], []
+        for factor in self.factors:
+            tests += [0, *(_TESTS.index(phrase.test) for phrase in factor.phrases), 0]
+            if factor.kind == "number":
+                bounds += [np.nan, *(float(phrase.value) for phrase in factor.phrases), np.nan]
+            else:
+                bounds += [-2, *range(len(factor.phrases)), np.nan]
+
+        def whole(numbers: Sequence[int]) -> Integers:
+            return np.array(numbers, dtype=np.int64)
+
+        return _Layout(
+            groups=whole([place for place, group in enumerate(self.groups) for _ in group.factors]),
+            histories=whole([history_of.get(factor.feature, -1) for factor in self.factors]),
+            no_history_texts=whole([number_of[history.text] for history in self.no_history]),
+            phrase_starts=whole([0, *(len(factor.phrases) + 2 for factor in self.factors)]).cumsum(),
+            tests=whole(tests),
+            bounds=np.array(bounds, dtype=np.float64),
+            texts=whole([number_of[text] for factor in self.factors for text in _texts_of(factor)]),
+        )
+
+
+def _texts_of(factor: Factor) -> list[str]:
+    return [factor.missing, *(phrase.text for phrase in factor.phrases), factor.otherwise]
+
+
+@kernel
+def _choose(values: Floats, contributions: Floats, places: Integers, layout: _Layout) -> Integers:
+    """Rows by reasons, with -1 for none. `values` is the factors and then the counts, by rows."""
+    groups, histories, no_history_texts, phrase_starts, tests, bounds, texts = layout
+    factors, rows = len(places), len(contributions)
+    first_history = groups[-1] + 1 if factors else 0
+    candidates = first_history + len(no_history_texts)
+    chosen = np.empty((rows, MOST_REASONS), np.int64)
+    totals, largest, leaders = np.empty(candidates), np.empty(candidates), np.empty(candidates, np.int64)
+    for row in range(rows):
+        for group in range(candidates):
+            totals[group] = largest[group] = 0.0
+        for factor in range(factors):
+            shortfall = np.floor(contributions[row, places[factor]] * UNITS_PER_LOG_ODDS + 0.5)
+            group, history = groups[factor], histories[factor]
+            if history >= 0 and values[factors + history, row] == 0:
+                group = first_history + history
+            totals[group] += shortfall
+            if shortfall > largest[group]:
+                largest[group], leaders[group] = shortfall, factor
+        found = 0
+        while found < MOST_REASONS:
+            best, most = -1, 0.0
+            for group in range(candidates):
+                if totals[group] > most:
+                    best, most = group, totals[group]
+            if best < 0:
+                break
+            totals[best] = 0.0
+            if best >= first_history:
+                text = no_history_texts[best - first_history]
+            else:
+                factor = leaders[best]
+                value, phrase = values[factor, row], phrase_starts[factor]
+                while phrase < phrase_starts[factor + 1] - 1 and not np.isnan(value):
+                    test, bound = tests[phrase], bounds[phrase]
+                    if value == bound if test == 0 else value < bound if test == 1 else value > bound:
+                        break
+                    phrase += 1
+                text = texts[phrase]
+            is_new = True
+            for earlier in range(found):
+                is_new &= chosen[row, earlier] != text
+            chosen[row, found] = text
+            found += is_new
+        for rank in range(found, MOST_REASONS):
+            chosen[row, rank] = -1
+    return chosen
