@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from riskpilot.cli.terminal import print_item, print_items, print_paragraph
 from riskpilot.data.errors import counted, listed, quoted
+from riskpilot.data.windows import horizon_words
 from riskpilot.validation.wording import shown
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _HEADLINE_METRICS = {"auc": "AUC", "ks": "KS", "log_loss": "Log loss", "brier": 
 def print_training(results: "TrainingResults", run: Path) -> None:
     outcome, split, verdict = results.outcome, results.split, results.verdict
     print_paragraph(
-        f"Default: {outcome.definition}" + (f", within {outcome.horizon}" if outcome.horizon else "")
+        f"Default: {outcome.definition}" + (f", {horizon_words(outcome.horizon)}" if outcome.horizon else "")
     )
     for each in outcome.values:
         print_item(

@@ -13,7 +13,7 @@ from riskpilot.data.rejects_spec import RejectsSpec
 from riskpilot.data.scale_spec import CalibrationSpec, GradesSpec, PointsScale
 from riskpilot.data.scorecard_spec import ScorecardSpec
 from riskpilot.data.section import OneOrMore, Section
-from riskpilot.data.windows import Duration, Unit, parse_window
+from riskpilot.data.windows import LIFE, Duration, Unit, parse_window
 
 APPLICATIONS, PERFORMANCE = "applications", "performance"
 
@@ -34,6 +34,13 @@ def _checked_window(text: str) -> str:
 def _checked_duration(text: str) -> str:
     Duration.parse(text)
     return text
+
+
+def _checked_horizon(text: str) -> str:
+    try:
+        return text if text == LIFE else _checked_duration(text)
+    except ValueError as problem:
+        raise ValueError(f"{problem} For the loan's whole life, write  life") from None
 
 
 def _named_column(given: Any) -> Any:
@@ -160,7 +167,7 @@ class ApplicationsSpec(TableSpec):
     bad_values: OneOrMore[str] = ()
     good_values: OneOrMore[str] = ()
     performance: PerformanceSpec | None = None
-    outcome_window: DurationText | None = None
+    outcome_window: Annotated[str, AfterValidator(_checked_horizon)] | None = None
     observed_until: date | None = None
 
     @model_validator(mode="after")
@@ -175,6 +182,11 @@ class ApplicationsSpec(TableSpec):
             raise ValueError("bad and good values need a target column (--target).")
         if self.bad is None and (self.good or self.indeterminate):
             raise ValueError("good and indeterminate need a bad expression beside them.")
+        if self.outcome_window == LIFE and (self.performance or self.observed_until):
+            raise ValueError(
+                "outcome_window: life is for loans that have all ended. With performance or "
+                "observed_until, give a length, such as the longest term."
+            )
         if self.observed_until and not (self.outcome_window and self.time):
             raise ValueError(
                 "observed_until needs outcome_window and time, to tell which loans are too young."

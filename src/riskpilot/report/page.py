@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from riskpilot.data.errors import counted
+from riskpilot.data.windows import horizon_words
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": _number, "counted": counted}
+    environment.filters |= {"number": _number, "counted": counted, "horizon_words": horizon_words}
     environment.globals["metric_rows"] = _METRIC_ROWS
     return environment
