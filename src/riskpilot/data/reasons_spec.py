@@ -22,7 +22,7 @@ class WordingSpec(Section):
     high: Words | None = None
     low: Words | None = None
     missing: Words | None = None
-    values: dict[str, Words] = {}
+    values: dict[str, Words] = Field(default_factory=dict)
     """By category, special code or other exact value."""
 
 
@@ -35,13 +35,13 @@ class ReasonsSpec(Section):
     take a group's name."""
 
     against: Literal["cutoff", "all"] = "cutoff"
-    groups: dict[str, Annotated[OneOrMore[str], Field(min_length=1)]] = {}
-    codes: dict[str, Words] = {}
-    wording: dict[str, Annotated[WordingSpec, BeforeValidator(_as_wording)]] = {}
+    groups: dict[str, Annotated[OneOrMore[str], Field(min_length=1)]] = Field(default_factory=dict)
+    codes: dict[str, Words] = Field(default_factory=dict)
+    wording: dict[str, Annotated[WordingSpec, BeforeValidator(_as_wording)]] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _groups_do_not_overlap(self) -> Self:
-        homes: dict[str, str] = {}
+        homes: dict[str, str] = Field(default_factory=dict)
         for group, members in self.groups.items():
             for member in members:
                 if homes.setdefault(member, group) != group:
