@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
 import polars as pl
+from pydantic import model_validator
 
 from riskpilot.data.errors import counted, quoted
 from riskpilot.data.expressions import parse_expression
@@ -54,6 +56,15 @@ class Money(Record):
     whole_book: Segment | None = None
     """Serves the segments that were small or unseen in training."""
 
+    @model_validator(mode="after")
+    def _has_what_the_spec_needs(self) -> Self:
+        if self.has_profit and not (self.rate_range and self.term_range):
+            raise ValueError("profit needs the ranges of its rates and terms.")
+        shares = [each.shares if each else {} for each in (self.whole_book, *self.segments)]
+        if any(each.keys() != {*self.spec.fitted} for each in shares):
+            raise ValueError("the fitted shares are not those that the spec leaves to be fitted.")
+        return self
+
     @property
     def has_profit(self) -> bool:
         return self.spec.rate is not None
@@ -70,7 +81,7 @@ class Money(Record):
         It yields `expected_loss` and, as far as the spec allows, `instalment`, `expected_profit` and
         `largest_amount`. The steps between start with `money_`.
         """
-        chain = self.loan_expressions() | self._behaviour_expressions()
+        chain = self._loan_expressions() | self._behaviour_expressions()
         chain["money_loss"] = "money_amount * money_exposure * money_lgd"
         chain["expected_loss"] = "pd * money_loss"
         if self.has_profit:
@@ -81,18 +92,6 @@ class Money(Record):
             chain["largest_amount"] = (
                 "FLOOR(100 * money_room * money_term / (1 + money_rate * money_years)) / 100"
             )
-        return chain
-
-    def loan_expressions(self) -> dict[str, str]:
-        """The start of the chain: the loan's own terms, before anything that is fitted."""
-        spec = self.spec
-        chain = {"money_amount": f"CASE WHEN ({spec.amount}) > 0 THEN ({spec.amount}) END"}
-        if spec.rate and spec.term and self.rate_range and self.term_range:
-            chain["money_rate"] = _within(spec.rate, *self.rate_range)
-            chain["money_term"] = _within(spec.term, *self.term_range)
-            chain["money_years"] = _SCHEDULED_YEARS.replace("\n", " ")
-        if spec.segment:
-            chain["money_segment"] = spec.by or "money_term"
         return chain
 
     def profit_expression(self, years: str, interest: str, loss: str) -> str:
@@ -132,6 +131,17 @@ class Money(Record):
             for key, allowed in wanted.items()
             if (rows := steps[f"money_{key}"].null_count())
         ]
+
+    def _loan_expressions(self) -> dict[str, str]:
+        spec = self.spec
+        chain = {"money_amount": f"CASE WHEN ({spec.amount}) > 0 THEN ({spec.amount}) END"}
+        if spec.rate and spec.term and self.rate_range and self.term_range:
+            chain["money_rate"] = _within(spec.rate, *self.rate_range)
+            chain["money_term"] = _within(spec.term, *self.term_range)
+            chain["money_years"] = _SCHEDULED_YEARS.replace("\n", " ")
+        if spec.segment:
+            chain["money_segment"] = spec.by or "money_term"
+        return chain
 
     def _behaviour_expressions(self) -> dict[str, str]:
         chain = {}

@@ -56,8 +56,12 @@ def fit_money(spec: MoneySpec, portfolio: Portfolio, horizon: str | None) -> Mon
         horizon=horizon,
         rate_range=rate_range(spec, numbers["rate"]) if spec.rate else None,
         term_range=term_range(spec, numbers["term"], horizon) if spec.term else None,
+        # Zeros until they are fitted, so that the chain can say which loans have usable terms.
+        whole_book=Segment(value=None, loans=0, defaults=0, shares=dict.fromkeys(spec.fitted, 0))
+        if spec.fitted
+        else None,
     )
-    steps = loans.steps(money, money.expressions())
+    steps = loans.steps(money)
     figure = steps["expected_profit" if money.has_profit else "expected_loss"]
     if 2 * figure.null_count() >= len(figure):
         raise InputError(" ".join([*money.problems(steps), "That is most of the training loans."]))

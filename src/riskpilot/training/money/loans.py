@@ -8,7 +8,7 @@ import polars as pl
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.expressions import parse_expression
 from riskpilot.data.money_spec import CashFlows
-from riskpilot.scoring.money import Money, run_chain
+from riskpilot.scoring.money import Money
 from riskpilot.stats.arrays import Floats
 from riskpilot.training.portfolio import Cohort, Portfolio
 
@@ -35,10 +35,9 @@ class Loans:
             )
         return values.to_numpy()
 
-    def steps(self, money: Money, chain: dict[str, str]) -> dict[str, pl.Series]:
-        """The value of each step of one of this money's chains."""
+    def steps(self, money: Money) -> dict[str, pl.Series]:
         columns, special = self._columns(money.inputs, "money")
-        return run_chain(chain, columns | {"pd": pl.Series(self.cohort.pds)}, len(self.cohort.rows), special)
+        return money.evaluate(columns, self.cohort.pds, special)
 
     def receipts(self, flows: CashFlows) -> dict[str, Floats]:
         """Each cash flow by its key. A negative payment is as unknown as a null one."""

@@ -29,7 +29,7 @@ class Profits:
 
 def profits(money: Money, portfolio: Portfolio, cohort: Cohort) -> Profits:
     loans = Loans(portfolio, cohort)
-    steps = loans.steps(money, money.expressions())
+    steps = loans.steps(money)
 
     def step(name: str) -> Floats:
         return steps[name].to_numpy() if name in steps else np.full(len(cohort.rows), np.nan)
