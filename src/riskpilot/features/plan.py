@@ -24,6 +24,8 @@ class HistoryPlan(Record):
     table: TablePlan
     link: Link
     aggregates: dict[str, Aggregate]
+    descriptions: dict[str, str]
+    """The spec's words for the table's columns."""
 
 
 class FeaturePlan(Record):

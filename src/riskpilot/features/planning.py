@@ -184,7 +184,12 @@ class _Planner:
                 )
                 reason = reason or "No feature of the spec uses it."
                 self._excluded[label((name, column))] = reason
-        return HistoryPlan(table=table.plan, link=_link(spec), aggregates={v: k for k, v in names.items()})
+        return HistoryPlan(
+            table=table.plan,
+            link=_link(spec),
+            aggregates={v: k for k, v in names.items()},
+            descriptions=spec.descriptions,
+        )
 
     def _objection_to_aggregating(self, name: str, column: str, exclusions: Exclusions) -> str | None:
         if exclusions.is_key(name, column) or column in self._spec.histories[name].timing_columns:
