@@ -13,7 +13,7 @@ from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, slices
 
 _FEW_ROWS = 8  # Up to here plain Python is quicker than a call to Polars for each column.
-_ROWS_PER_TASK = 16_384
+ROWS_PER_TASK = 16_384
 
 
 class Quantity(Record):
@@ -107,7 +107,7 @@ def evaluate_in_pieces(
     evaluate: Callable[[Floats], Floats], columns: Sequence[Column], frame: pl.DataFrame
 ) -> Floats:
     """`evaluate` on the matrix of each piece of the frame, which bounds memory and uses every core."""
-    if frame.height <= _ROWS_PER_TASK:
+    if frame.height <= ROWS_PER_TASK:
         return evaluate(read_columns(columns, frame))
-    pieces = slices(frame.height, _ROWS_PER_TASK)
+    pieces = slices(frame.height, ROWS_PER_TASK)
     return np.concatenate(in_parallel(lambda piece: evaluate(read_columns(columns, frame[piece])), pieces))

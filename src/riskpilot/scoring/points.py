@@ -107,8 +107,18 @@ class PointsTable:
         )
 
     def log_odds(self, frame: pl.DataFrame) -> Floats:
-        intercept, layout = float(self.intercept), self._layout
-        return evaluate_in_pieces(lambda matrix: _add_points(matrix, intercept, layout), self.columns, frame)
+        return evaluate_in_pieces(self._total, self.columns, frame)
+
+    def points(self, matrix: Floats) -> Floats:
+        """Each characteristic's log-odds, for a matrix of `columns` by applications."""
+        points = matrix.copy()
+        self._total(points)
+        return points
+
+    def _total(self, matrix: Floats) -> Floats:
+        if matrix.shape[:-1] != (len(self.columns),):
+            raise ValueError(f"the table needs a matrix of {len(self.columns)} columns, not {matrix.shape}")
+        return _add_points(matrix, float(self.intercept), self._layout)
 
     @cached_property
     def _layout(self) -> _Layout:
@@ -162,6 +172,7 @@ def _converted(table: Characteristic, convert: Callable[[float], float]) -> Char
 
 @kernel
 def _add_points(matrix: Floats, intercept: float, layout: _Layout) -> Floats:
+    """The totals. Each number in the matrix is replaced by its points."""
     looked_up, missing, bin_starts, lower_cuts, values, slopes, special_starts, special, special_values = (
         layout
     )
@@ -186,5 +197,6 @@ def _add_points(matrix: Floats, intercept: float, layout: _Layout) -> Floats:
                 for code in range(special_starts[column], special_starts[column + 1]):
                     if number == special[code]:
                         points = special_values[code]
+            matrix[column, row] = points
             total[row] += points
     return total

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from riskpilot.scoring.lanes import Lanes
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.kernels import kernel
 
@@ -90,11 +91,20 @@ class Trees:
         """The number of columns that a matrix must have."""
         return int(self.column.max(initial=LEAF)) + 1
 
-    def log_odds(self, matrix: Floats) -> Floats:
-        """The sum of the leaves reached, for a matrix of columns by applications with NaN for missing."""
+    @cached_property
+    def lanes(self) -> Lanes:
+        splits = self.column != LEAF
+        return Lanes.of(self.column[splits], self.threshold[splits], self.missing_left[splits])
+
+    def checked(self, matrix: Floats) -> Floats:
+        """A matrix of columns by applications, with NaN for missing, as the kernels need it."""
         if matrix.ndim != 2 or len(matrix) < self.width:
             raise ValueError(f"the trees need a matrix of {self.width} columns, not of shape {matrix.shape}")
-        matrix = np.ascontiguousarray(matrix, dtype=np.float64)
+        return np.ascontiguousarray(matrix, dtype=np.float64)
+
+    def log_odds(self, matrix: Floats) -> Floats:
+        """The sum of the leaves that each application reaches."""
+        matrix = self.checked(matrix)
         if matrix.shape[1] > _FEW_ROWS:
             return _sweep(matrix, self._layout)
         return _walk(

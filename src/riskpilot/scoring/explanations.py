@@ -1,0 +1,155 @@
+"""Each feature's exact share of the gap between an applicant's log-odds and a reference population's."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from math import fsum
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+
+from riskpilot.data.errors import InputError
+from riskpilot.data.record import Record
+from riskpilot.scoring.columns import ROWS_PER_TASK, read_columns
+from riskpilot.scoring.shapley import ForestTables, count_patterns
+from riskpilot.scoring.terms import Forest, PointsTable, Term, term_to_data
+from riskpilot.stats.arrays import Floats
+from riskpilot.stats.kernels import in_parallel, slices
+
+Terms = Sequence[tuple[float, Term]]
+
+
+class _TermSummary(Record):
+    fingerprint: str
+    """Of the term, since counts made for other trees would give wrong contributions without complaint."""
+    mean: float
+    centres: tuple[float, ...] = ()
+
+
+class _Summary(Record):
+    rows: PositiveInt
+    terms: tuple[_TermSummary, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """All that explanations need of a population: means, and counts of how it passes a forest's tests."""
+
+    summary: _Summary
+    counts: Mapping[str, NDArray[Any]]
+
+    @property
+    def rows(self) -> int:
+        return self.summary.rows
+
+
+def reference_of(terms: Terms, features: pl.DataFrame) -> Reference:
+    """The order of the rows makes no difference to the result."""
+    if not features.height:
+        raise InputError("The reference population has no rows. Measure reasons against a wider one.")
+    summaries, counts = [], {}
+    for number, (_, term) in enumerate(terms):
+        matrix, centres = read_columns(term.columns, features), ()
+        if isinstance(term, Forest):
+            mean = _mean(term.trees.log_odds(matrix))
+            counts[_name(number)] = count_patterns(term, matrix).astype(np.min_scalar_type(features.height))
+        else:
+            centres = tuple(map(_mean, term.points(matrix)))
+            mean = fsum([term.intercept, *centres])
+        summaries.append(_TermSummary(fingerprint=_fingerprint(term), mean=mean, centres=centres))
+    return Reference(_Summary(rows=features.height, terms=tuple(summaries)), counts)
+
+
+def reference_to_data(reference: Reference) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
+    """A JSON-ready document, and the arrays that go with it."""
+    return reference.summary.model_dump(mode="json"), dict(reference.counts)
+
+
+def reference_from_data(document: object, arrays: Mapping[str, NDArray[Any]], terms: Terms) -> Reference:
+    """The inverse of `reference_to_data`. Anything inconsistent is a ValueError."""
+    reference = Reference(_Summary.model_validate(document), dict(arrays))
+    Explainer(terms, reference)
+    return reference
+
+
+class Explainer:
+    """Interventional Shapley values in log-odds before calibration. The players are the features."""
+
+    def __init__(self, terms: Terms, reference: Reference) -> None:
+        self._terms, self._summaries = terms, reference.summary.terms
+        if [each.fingerprint for each in self._summaries] != [_fingerprint(term) for _, term in terms]:
+            raise ValueError("the reference was made for other terms")
+        expected = sorted(_name(number) for number, (_, term) in enumerate(terms) if isinstance(term, Forest))
+        if sorted(reference.counts) != expected:
+            raise ValueError(f"the reference needs the arrays {expected}, not {sorted(reference.counts)}")
+        self.inputs = tuple(dict.fromkeys(feature for _, term in terms for feature in term.inputs))
+        self.baseline = fsum(
+            weight * each.mean for (weight, _), each in zip(terms, self._summaries, strict=True)
+        )
+        """The reference population's mean log-odds."""
+        place = {feature: number for number, feature in enumerate(self.inputs)}
+        self._places = [np.array([place[each] for each in term.inputs], np.intp) for _, term in terms]
+        self._by_input = [self._prepare(number, reference) for number in range(len(terms))]
+
+    def contributions(self, features: pl.DataFrame) -> Floats:
+        """Rows by `inputs`. A row adds up to its log-odds less the baseline."""
+        totals = np.zeros((len(self.inputs), features.height))
+
+        def explain(piece: slice) -> None:
+            frame = features if features.height <= ROWS_PER_TASK else features[piece]
+            for (weight, term), places, by_input in zip(
+                self._terms, self._places, self._by_input, strict=True
+            ):
+                totals[places, piece] += weight * by_input(read_columns(term.columns, frame))
+
+        in_parallel(explain, slices(features.height, ROWS_PER_TASK))
+        return totals.T
+
+    def centres(self, term: int) -> tuple[float, ...]:
+        """The reference's mean for each characteristic of a points table, before the term's weight."""
+        return self._summaries[term].centres
+
+    def _prepare(self, number: int, reference: Reference) -> Callable[[Floats], Floats]:
+        term, centres = self._terms[number][1], self.centres(number)
+        if len(centres) != (len(term.characteristics) if isinstance(term, PointsTable) else 0):
+            raise ValueError("the reference must have one centre for each characteristic")
+        if isinstance(term, Forest):
+            return ForestTables(term, reference.counts[_name(number)], reference.rows).contributions
+        return _points_by_input(term, np.array(centres))
+
+
+def _points_by_input(term: PointsTable, centres: Floats) -> Callable[[Floats], Floats]:
+    """In a sum of functions of one feature each, a Shapley value is the distance from the mean."""
+    places = [term.inputs.index(table.feature) for table in term.characteristics]
+
+    def by_input(matrix: Floats) -> Floats:
+        gaps = term.points(matrix) - centres[:, None]
+        if len(places) == len(term.inputs):
+            return gaps
+        totals = np.zeros((len(term.inputs), matrix.shape[1]))
+        np.add.at(totals, places, gaps)
+        return totals
+
+    return by_input
+
+
+def _mean(values: Floats) -> float:
+    """The same in any order, and exact for equal values, so that rounding never becomes a reason."""
+    lowest = float(values.min())
+    return lowest + float(np.sort(values - lowest).mean())
+
+
+def _name(term: int) -> str:
+    return f"counts{term}"
+
+
+def _fingerprint(term: Term) -> str:
+    document, arrays = term_to_data(term)
+    digest = hashlib.sha256(json.dumps(document).encode())
+    for array in arrays.values():
+        digest.update(array)
+    return digest.hexdigest()[:16]
