@@ -17,16 +17,19 @@ def score(
         list[str] | None, Option(metavar="COL", help="Copy this column to the output. Repeatable.")
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: CSV on standard output.")] = None,
+    money: Annotated[
+        bool, Option("--money", help="Add expected loss and profit, break-even rate and largest amount.")
+    ] = False,
     encoding: options.Encoding = None,
 ) -> None:
-    """Give each application its probability of default."""
+    """Give each application its probability of default, a decision and the reasons."""
     from riskpilot.data.writing import check_table_target, print_table, write_table
     from riskpilot.scoring.storage import load
 
     tables = named_tables(table)
     if out is not None:
         check_table_target(out, [file, *tables.values(), run / "model", run / "evidence"])
-    scores = load(run).score(file, tables, keep=keep or (), encoding=encoding)
+    scores = load(run).score(file, tables, keep=keep or (), money=money, encoding=encoding)
     if out is None:
         print_table(scores)
     else:

@@ -1,4 +1,4 @@
-"""A trained model: all that it takes to turn raw tables into PDs."""
+"""A trained model: all that it takes to turn raw tables into PDs and decisions."""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,12 +18,14 @@ from riskpilot.features.links import LARGE_BATCH
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.features.tables import require_ids
 from riskpilot.scoring.columns import CategoryTable
+from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Columns, Policy, Ruling
 from riskpilot.scoring.rating import Rating
 from riskpilot.scoring.saved_lookups import SavedLookup
 from riskpilot.scoring.terms import Term, unseen_categories
-from riskpilot.stats.arrays import Floats
+from riskpilot.stats.arrays import Floats, Integers
 
-_OUTPUT_COLUMNS = ("pd", "score", "grade")
+_OUTPUT_COLUMNS = (*RATING_COLUMNS, "decision", *REASON_COLUMNS)
+MONEY_FIGURES = ("expected_loss", "expected_profit", "break_even_rate", "largest_amount")
 _log = logging.getLogger("riskpilot")
 
 
@@ -42,9 +44,9 @@ class ModelCard(Record):
     """In the spec, but no feature of theirs made it into the model."""
 
 
-def require_free_names(columns: Iterable[str | None]) -> None:
+def require_free_names(columns: Iterable[str | None], also: Sequence[str] = ()) -> None:
     """Refuse input columns that `score` would have to copy beside its own of the same name."""
-    if taken := [column for column in columns if column in _OUTPUT_COLUMNS]:
+    if taken := [column for column in columns if column in (*_OUTPUT_COLUMNS, *also)]:
         raise InputError(f"The scores have a column {quoted(taken[0])} of their own. Rename the input's.")
 
 
@@ -53,6 +55,8 @@ class Model:
     card: ModelCard
     terms: tuple[tuple[float, Term], ...]
     """The log-odds are the sum of each weight times its term."""
+    policy: Policy | None = None
+    """None for a hand-written scorecard, and in training until the policy is fitted."""
 
     def __repr__(self) -> str:
         return f"<RiskPilot model {self.card.name}: {counted(len(self.card.plan.features), 'feature')}>"
@@ -68,35 +72,64 @@ class Model:
         tables: Mapping[str, Source] | None = None,
         *,
         keep: Sequence[str] = (),
+        money: bool = False,
         encoding: str | None = None,
     ) -> pl.DataFrame:
-        """The id, the `keep` columns, `pd`, `score` and `grade`, in the applications' order.
+        """The id, the `keep` columns, `pd`, `score`, `grade`, `decision` and reasons, in the input's order.
 
-        Each table is a Polars or pandas frame or a path. What was hidden, converted or unseen is logged
-        as a warning to the logger `riskpilot`.
+        Each table is a Polars or pandas frame or a path. `money` adds each loan's expected loss and profit.
+        What was hidden, converted or unseen is logged as a warning to the logger `riskpilot`.
         """
         keep = [keep] if isinstance(keep, str) else keep
-        require_free_names(keep)
-        table, built = self._build(applications, tables, keep, encoding)
-        features = self._in_trained_case(built.features)
-        for _, term in self.terms:
-            for feature, rows in unseen_categories(term, features).items():
-                _log.warning(
-                    f"{quoted(feature)}: a rare or unseen category in {counted(rows, 'row')}, scored as such."
-                )
-        if gaps := [name for name in self.card.never_null if built.features[name].has_nulls()]:
-            rows = int(np.any([built.features[name].is_null().to_numpy() for name in gaps], axis=0).sum())
-            _log.warning(
-                f"The PD is a guess in {counted(rows, 'row')}: {listed(gaps)} never had a null in training."
+        require_free_names(keep, also=MONEY_FIGURES if money else ())
+        if money and not (self.policy and self.policy.money):
+            raise InputError(
+                "This model's policy has no  money:  section. Add one, and apply it with  riskpilot policy"
             )
+        table, built = self.build(applications, tables, keep, encoding)
+        self._warn_of_guesses(built.features)
         copied = {column: table.as_given(column) for column in [*self._id_in(table), *keep]}
-        return pl.DataFrame(copied | self.card.rating.columns(self.log_odds(features)))
+        scores = self.decide(built.columns, height=table.height)
+        if money and self.policy and self.policy.money:
+            figures = self.policy.money.figures(built.columns, scores["pd"].to_numpy(), self.policy.special)
+            scores = scores.with_columns(**figures)
+        return pl.DataFrame(copied | scores.to_dict())
+
+    def decide(self, columns: Columns, *, reasons: bool = True, height: int | None = None) -> pl.DataFrame:
+        """The columns of `score` from `pd` on, for finished columns such as `Built.columns`. Logs nothing."""
+        features = self.features_in(columns, height)
+        rating = self.card.rating.columns(self.log_odds(features))
+        if self.policy is None:
+            return pl.DataFrame(rating)
+        ruling = self.rule_on(columns, rating)
+        decided = pl.DataFrame(rating).with_columns(ruling.decisions)
+        if not reasons:
+            return decided
+        of_the_score = self._score_reasons(features, columns, np.flatnonzero(ruling.fell_short))
+        return decided.with_columns(self.policy.reasons_for(ruling, of_the_score))
+
+    def rule_on(self, columns: Columns, rating: Columns) -> Ruling:
+        """The policy's workings, given each row's `pd`, `score` and `grade`."""
+        if self.policy is None:
+            raise InputError(f"{quoted(self.card.name)} has no policy, so it rates but does not decide.")
+        return self.policy.rule_on({**columns, **self.in_trained_case(columns, self.policy.columns)}, rating)
+
+    def features_in(self, columns: Columns, height: int | None = None) -> pl.DataFrame:
+        """The model's features among finished columns, as its terms read them."""
+        kinds = {"number": pl.Float64, "category": pl.String}
+        features = {each.name: columns[each.name].cast(kinds[each.kind]) for each in self.card.plan.features}
+        height = len(next(iter(columns.values()), ())) if height is None else height
+        return pl.DataFrame(features | self.in_trained_case(features, features) or None, height=height)
+
+    def in_trained_case(self, columns: Columns, names: Iterable[str]) -> dict[str, pl.Series]:
+        """Those of these columns that change when "Rent" is read as "RENT", the only level it could be."""
+        return {name: columns[name].replace(new) for name, new in self._respellings(columns, names).items()}
 
     def features(
         self, applications: Source, tables: Mapping[str, Source] | None = None, *, encoding: str | None = None
     ) -> pl.DataFrame:
         """The id, the application columns that the model reads, and its look-up and history features."""
-        table, built = self._build(applications, tables, (), encoding)
+        table, built = self.build(applications, tables, (), encoding)
         own = {column: table.columns[column] for column in table.plan.columns}
         ids = {column: table.as_given(column) for column in self._id_in(table)}
         return pl.DataFrame(ids | own | built.linked | ids)
@@ -117,31 +150,49 @@ class Model:
                 levels.setdefault(column.feature, {}).setdefault(level.casefold(), set()).add(level)
         return levels
 
-    def _in_trained_case(self, features: pl.DataFrame) -> pl.DataFrame:
-        """With "Rent" as "RENT", where that is the only level that it could be."""
-        for feature, levels in self._levels.items():
-            values = features[feature]
-            alike = {value: levels.get(value.casefold(), set()) for value in values.unique().drop_nulls()}
-            if new := {
-                old: min(one) for old, one in sorted(alike.items()) if len(one) == 1 and old not in one
-            }:
+    def _respellings(self, columns: Columns, names: Iterable[str]) -> dict[str, dict[str, str]]:
+        respellings: dict[str, dict[str, str]] = {}
+        for name in names:
+            if (levels := self._levels.get(name)) and columns[name].dtype == pl.String:
+                alike = {
+                    old: levels.get(old.casefold(), set()) for old in columns[name].unique().drop_nulls()
+                }
+                new = {
+                    old: min(one) for old, one in sorted(alike.items()) if len(one) == 1 and old not in one
+                }
+                respellings |= {name: new} if new else {}
+        return respellings
+
+    def _warn_of_guesses(self, given: pl.DataFrame) -> None:
+        for feature, new in self._respellings(given.to_dict(), given.columns).items():
+            _log.warning(f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training.")
+            given = given.with_columns(given[feature].replace(new))
+        for _, term in self.terms:
+            for feature, rows in unseen_categories(term, given).items():
                 _log.warning(
-                    f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training."
+                    f"{quoted(feature)}: a rare or unseen category in {counted(rows, 'row')}, scored as such."
                 )
-                features = features.with_columns(values.replace(new))
-        return features
+        if gaps := [name for name in self.card.never_null if given[name].has_nulls()]:
+            rows = int(np.any([given[name].is_null().to_numpy() for name in gaps], axis=0).sum())
+            _log.warning(
+                f"The PD is a guess in {counted(rows, 'row')}: {listed(gaps)} never had a null in training."
+            )
+
+    def _score_reasons(self, features: pl.DataFrame, columns: Columns, rows: Integers) -> list[pl.Series]:
+        return []
 
     def _id_in(self, table: Table) -> list[str]:
         column = self.card.plan.id
         return [column] if column and (column in table.keys or column in table.columns) else []
 
-    def _build(
+    def build(
         self,
         applications: Source,
-        given: Mapping[str, Source] | None,
-        keep: Sequence[str],
-        encoding: str | None,
+        given: Mapping[str, Source] | None = None,
+        keep: Sequence[str] = (),
+        encoding: str | None = None,
     ) -> tuple[Table, Built]:
+        """The applications as read, and all that the model and its policy make of them."""
         plan, sources = self.card.plan, self._checked_tables(given)
         links_by_id = any(
             each.link.via is None and each.link.parent_key == plan.id for each in plan.linked.values()

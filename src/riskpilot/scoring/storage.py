@@ -15,11 +15,13 @@ from riskpilot.data.record import Record
 from riskpilot.data.spec_file import SPEC_SUFFIXES
 from riskpilot.scoring.expert import load_expert_scorecard
 from riskpilot.scoring.model import Model, ModelCard
+from riskpilot.scoring.policy import Policy
 from riskpilot.scoring.terms import term_from_data, term_to_data
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 _DOCUMENT = "model.json"
+_POLICY = "policy.json"
 _ARRAY = re.compile(r"term(\d+)\.(\w+)\.npy")
 
 
@@ -44,6 +46,8 @@ def model_files(model: Model) -> dict[str, bytes]:
             np.save(content, array, allow_pickle=False)
             files[f"term{number}.{name}.npy"] = content.getvalue()
     files[_DOCUMENT] = _Document(card=model.card, terms=tuple(terms)).model_dump_json(indent=1).encode()
+    if model.policy is not None:
+        files[_POLICY] = model.policy.model_dump_json(indent=1).encode()
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
     manifest = {"format": "riskpilot model", "format_version": FORMAT_VERSION, "sha256": checksums}
     return files | {MANIFEST: json.dumps(manifest, indent=1).encode()}
@@ -90,7 +94,7 @@ def _verified_files(folder: Path) -> dict[str, bytes]:
         )
     files = {}
     for name, checksum in manifest["sha256"].items():
-        if name != _DOCUMENT and not _ARRAY.fullmatch(name):
+        if name not in (_DOCUMENT, _POLICY) and not _ARRAY.fullmatch(name):
             raise ValueError(f"{MANIFEST} lists an unknown file")
         files[name] = (folder / name).read_bytes()
         if hashlib.sha256(files[name]).hexdigest() != checksum:
@@ -111,4 +115,5 @@ def _assemble(files: dict[str, bytes]) -> Model:
     planned = {feature.name for feature in document.card.plan.features}
     if not terms or not all(planned.issuperset(term.inputs) for _, term in terms):
         raise ValueError("its terms do not fit its features")
-    return Model(document.card, terms)
+    policy = Policy.model_validate_json(files[_POLICY]) if _POLICY in files else None
+    return Model(document.card, terms, policy)

@@ -1,0 +1,230 @@
+"""A fitted lending policy, and what it rules for each applicant."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from riskpilot.data.expressions import parse_expression
+from riskpilot.data.policy_spec import IfNull
+from riskpilot.data.reasons_spec import AdjustableSpec
+from riskpilot.data.record import Record
+from riskpilot.scoring.money import Money
+from riskpilot.scoring.reasons import Reasons
+from riskpilot.stats.arrays import Flags, Floats, Integers
+
+DECISIONS = ("approve", "review", "decline")
+APPROVE, REVIEW, DECLINE = range(3)
+"""In order of severity: an applicant gets the most severe ruling that any part of the policy makes."""
+RATING_COLUMNS = ("pd", "score", "grade")
+REASON_COLUMNS = ("reason_1", "reason_2", "reason_3", "reason_4")
+
+UNPROFITABLE = "Expected losses and costs are too high for the amount, term and rate requested"
+NEAR_CUTOFF = "Close to the cut-off"
+NO_SEGMENT = "Information needed to choose the cut-off is missing"
+NO_PROFIT = "Information needed to price the loan is missing"
+
+Columns = Mapping[str, pl.Series]
+
+
+def missing_text(column: str) -> str:
+    return f"Required information is missing: {column}"
+
+
+class Rule(Record):
+    condition: str
+    """True where the rule fires."""
+    action: Literal["decline", "review"]
+    reason: str
+    if_null: IfNull
+
+    @property
+    def null_reason(self) -> str:
+        return f"Information is missing to check: {self.reason}"
+
+
+class Cutoff(Record):
+    """An applicant on a limit is within it. With no limit, everyone is."""
+
+    pd: float | None = None
+    """The highest."""
+    score: float | None = None
+    """The lowest."""
+    expected_profit: float | None = None
+    """The lowest."""
+
+    def admits(self, columns: Columns) -> tuple[Flags, Flags]:
+        """Who is surely within the cut-off, and who may be: an expected profit can be null."""
+        within = np.ones(len(columns["pd"]), dtype=bool)
+        if self.pd is not None:
+            within &= columns["pd"].to_numpy() <= self.pd
+        if self.score is not None:
+            within &= columns["score"].to_numpy() >= self.score
+        if self.expected_profit is None:
+            return within, within
+        profit = columns["expected_profit"].to_numpy()
+        return within & (profit >= self.expected_profit), within & ~(profit < self.expected_profit)
+
+
+class Segment(Record):
+    name: str
+    condition: str | None
+    """None for the last, which takes everyone who is left."""
+    approve: Cutoff
+    review: Cutoff | None
+
+    def bands(self, columns: Columns) -> Integers:
+        approved, possible = self.approve.admits(columns)
+        if self.review is not None:
+            possible = possible | self.review.admits(columns)[1]
+        return np.where(approved, APPROVE, np.where(possible, REVIEW, DECLINE))
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """What a policy finds before its cut-offs."""
+
+    columns: dict[str, pl.Series]
+    """With the policy's derived ones."""
+    fired: tuple[Flags, ...]
+    unknown: tuple[Flags, ...]
+    """For each rule, where its condition is null."""
+    missing: Integers
+    """The place in `never_null` of the first null, or -1."""
+    segment: Integers
+    """The segment's place, or -1 where a null condition came before a true one."""
+    severity: Integers
+    """The most lenient decision that is still open."""
+
+
+@dataclass(frozen=True, eq=False)
+class Ruling:
+    screening: Screening
+    bands: Integers
+    """What the cut-offs alone would decide."""
+    codes: Integers
+    """Places in DECISIONS."""
+    unpriced: Flags
+    """The cut-off could not decide, for want of an expected profit."""
+    unprofitable: Flags
+
+    @property
+    def fell_short(self) -> Flags:
+        """Who is given the score's reasons: those whom the score itself would not approve."""
+        short: Flags = (self.bands != APPROVE) & ~self.unpriced
+        return short
+
+    @property
+    def decisions(self) -> pl.Series:
+        return pl.Series("decision", DECISIONS).gather(self.codes)
+
+
+class Policy(Record):
+    """In its expressions `pd`, `score` and `grade` are the model's, and hide inputs with those names."""
+
+    derive: dict[str, str] = Field(default_factory=dict)
+    """Each may use those before it."""
+    rules: tuple[Rule, ...] = ()
+    segments: tuple[Segment, ...]
+    never_null: tuple[str, ...] = ()
+    """The inputs whose null means a review in place of an approval."""
+    columns: tuple[str, ...] = ()
+    """The inputs that the expressions read."""
+    special: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    adjustable: dict[str, AdjustableSpec] = Field(default_factory=dict)
+    money: Money | None = None
+    reasons: Reasons | None = None
+    """None only while the policy is being fitted."""
+
+    def model_post_init(self, _: object) -> None:
+        if [each.condition is None for each in self.segments] != [False] * (len(self.segments) - 1) + [True]:
+            raise ValueError("the last segment, and no other, must take everyone who is left")
+
+    def rule_on(self, inputs: Columns, rating: Columns) -> Ruling:
+        return self.conclude(self.screen(inputs, rating))
+
+    def screen(self, inputs: Columns, rating: Columns) -> Screening:
+        height = len(rating["pd"])
+        columns = {name: inputs[name] for name in self.columns} | dict(rating)
+        for name, text in self.derive.items():
+            expression = parse_expression(text, f"policy, derive.{name}")
+            columns[name] = expression.evaluate(columns, height, self.special)[0]
+
+        def truth(condition: str, key: str) -> Floats:
+            holds = parse_expression(condition, f"policy, {key}").holds(columns, height, self.special)
+            return holds.cast(pl.Float64).to_numpy()
+
+        missing = np.full(height, -1)
+        for place, name in reversed(list(enumerate(self.never_null))):
+            if inputs[name].has_nulls():
+                missing[inputs[name].is_null().to_numpy()] = place
+        segment = np.full(height, len(self.segments) - 1)
+        for place, each in reversed(list(enumerate(self.segments))):
+            if each.condition is not None:
+                met = truth(each.condition, "segments")
+                segment = np.where(np.isnan(met), -1, np.where(met == 1, place, segment))
+
+        severity = np.where((missing >= 0) | (segment < 0), REVIEW, APPROVE)
+        fired, unknown = [], []
+        for rule in self.rules:
+            met = truth(rule.condition, "rules")
+            fired.append(met == 1)
+            unknown.append(np.isnan(met))
+            for rows, action in ((fired[-1], rule.action), (unknown[-1], rule.if_null)):
+                if action != "pass":
+                    np.maximum(severity, DECISIONS.index(action), out=severity, where=rows)
+        return Screening(columns, tuple(fired), tuple(unknown), missing, segment, severity)
+
+    def conclude(self, screening: Screening) -> Ruling:
+        """An applicant of no known segment gets the most lenient band of any, and is never approved."""
+        each = np.array([segment.bands(screening.columns) for segment in self.segments])
+        own = each[screening.segment, np.arange(each.shape[1])]
+        bands = np.where(screening.segment < 0, each.min(axis=0), own)
+        unpriced, unprofitable = np.zeros((2, len(bands)), dtype=bool)
+        for place, segment in enumerate(self.segments):
+            if (least := segment.approve.expected_profit) is not None:
+                profit = screening.columns["expected_profit"].to_numpy()
+                members = (screening.segment == place) | (screening.segment < 0)
+                unpriced |= members & np.isnan(profit) & (bands == REVIEW)
+                unprofitable |= members & (profit < least) & (bands == DECLINE)
+        return Ruling(screening, bands, np.maximum(bands, screening.severity), unpriced, unprofitable)
+
+    def disclosures(self, ruling: Ruling) -> list[tuple[Flags, str]]:
+        """The policy's own reasons, in the order in which they are given, and who is given each."""
+        found = ruling.screening
+        told = {action: ruling.codes == DECISIONS.index(action) for action in ("review", "decline")}
+        reasons = []
+        for rule, fired, unknown in zip(self.rules, found.fired, found.unknown, strict=True):
+            reasons.append((fired & told[rule.action], rule.reason))
+            if rule.if_null != "pass":
+                reasons.append((unknown & told[rule.if_null], rule.null_reason))
+        for place in np.unique(found.missing[found.missing >= 0]):
+            reasons.append(((found.missing == place) & told["review"], missing_text(self.never_null[place])))
+        return [
+            *reasons,
+            ((found.segment < 0) & told["review"], NO_SEGMENT),
+            (ruling.unpriced & told["review"], NO_PROFIT),
+            (ruling.unprofitable, UNPROFITABLE),
+            (ruling.fell_short & told["review"], NEAR_CUTOFF),
+        ]
+
+    def reasons_for(self, ruling: Ruling, of_the_score: Sequence[pl.Series]) -> list[pl.Series]:
+        """The policy's own reasons and then the score's, which are of the rows that fell short."""
+        height, most = len(ruling.codes), len(REASON_COLUMNS)
+        told = [(np.flatnonzero(rows), text) for rows, text in self.disclosures(ruling)]
+        texts = pl.Series([None, *(text for _, text in told)], dtype=pl.String)
+        candidates = [(rows, np.full(len(rows), place + 1)) for place, (rows, _) in enumerate(told)]
+        short = np.flatnonzero(ruling.fell_short)
+        for column in of_the_score:
+            present = np.flatnonzero(column.is_not_null().to_numpy())
+            candidates.append((short[present], present + len(texts)))
+            texts = pl.concat([texts, column])
+        chosen, given = np.zeros((most + 1, height), dtype=np.uint32), np.zeros(height, dtype=np.int64)
+        for rows, places in candidates:
+            chosen[np.minimum(given[rows], most), rows] = places
+            given[rows] += 1
+        texts = texts.rechunk()
+        return [texts.gather(chosen[slot]).alias(name) for slot, name in enumerate(REASON_COLUMNS)]
