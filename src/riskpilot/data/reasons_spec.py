@@ -63,6 +63,8 @@ class AdjustableSpec(Section):
     max: float | None = None
     step: float | None = Field(None, gt=0)
     values: tuple[float | str, ...] = Field((), max_length=MOST_STEPS)
+    updates: dict[str, str] = Field(default_factory=dict)
+    """Input columns that follow from this one, such as an instalment, each with its expression."""
 
     @model_validator(mode="after")
     def _is_a_range_or_a_list(self) -> Self:

@@ -24,7 +24,7 @@ from riskpilot.stats.kernels import in_parallel, kernel, slices
 MOST_REASONS = 4
 UNITS_PER_LOG_ODDS = 1e9
 
-_ROWS_PER_TASK = 16_384
+_ROWS_PER_TASK = 4_000  # No power of two, at which one row of every factor would share a cache line's slot.
 _TESTS = ("=", "<", ">")
 
 
@@ -132,7 +132,7 @@ class Reasons(Record):
 
         def choose(piece: slice) -> Integers:
             values = read_columns(columns, features[piece])
-            return _choose(values, np.ascontiguousarray(contributions[piece]), places, layout)
+            return _choose(values, np.ascontiguousarray(contributions.T[places, piece]), layout)
 
         pieces = slices(features.height, _ROWS_PER_TASK) or [slice(0, 0)]
         chosen = np.concatenate(in_parallel(choose, pieces))
@@ -174,10 +174,10 @@ def _texts_of(factor: Factor) -> list[str]:
 
 
 @kernel
-def _choose(values: Floats, contributions: Floats, places: Integers, layout: _Layout) -> Integers:
-    """Rows by reasons, with -1 for none. `values` is the factors and then the counts, by rows."""
+def _choose(values: Floats, contributions: Floats, layout: _Layout) -> Integers:
+    """Rows by reasons, with -1 for none, from factors by rows. In `values` the counts follow them."""
     groups, histories, no_history_texts, phrase_starts, tests, bounds, texts = layout
-    factors, rows = len(places), len(contributions)
+    factors, rows = contributions.shape
     first_history = groups[-1] + 1 if factors else 0
     candidates = first_history + len(no_history_texts)
     chosen = np.empty((rows, MOST_REASONS), np.int64)
@@ -186,7 +186,7 @@ def _choose(values: Floats, contributions: Floats, places: Integers, layout: _La
         for group in range(candidates):
             totals[group] = largest[group] = 0.0
         for factor in range(factors):
-            shortfall = np.floor(contributions[row, places[factor]] * UNITS_PER_LOG_ODDS + 0.5)
+            shortfall = np.floor(contributions[factor, row] * UNITS_PER_LOG_ODDS + 0.5)
             group, history = groups[factor], histories[factor]
             if history >= 0 and values[factors + history, row] == 0:
                 group = first_history + history
