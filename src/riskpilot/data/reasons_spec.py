@@ -41,7 +41,7 @@ class ReasonsSpec(Section):
 
     @model_validator(mode="after")
     def _groups_do_not_overlap(self) -> Self:
-        homes: dict[str, str] = Field(default_factory=dict)
+        homes: dict[str, str] = {}
         for group, members in self.groups.items():
             for member in members:
                 if homes.setdefault(member, group) != group:
