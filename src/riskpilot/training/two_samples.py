@@ -23,15 +23,7 @@ _BINS = 20
 _ROUNDS = 30
 _MOST_SHOWN = 15
 _NOTABLE_GAIN = 0.1
-_BOOSTER = {
-    "objective": "binary",
-    "num_leaves": 8,
-    "learning_rate": 0.25,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "verbosity": -1,
-}
+_BOOSTER = {"num_leaves": 8, "learning_rate": 0.25}
 
 
 class Separation(Record):
@@ -107,12 +99,12 @@ def compare_samples(
     by_luck = 0.5 - ndtri(0.005 / len(names)) * auc_error_by_chance(is_second)
     columns = [_shift(name, bins, is_second, by_luck) for name, bins in zip(names, binned, strict=True)]
     codes = np.array([bins.codes for bins in binned], np.float32)
-    overall, gains = _boost(codes, is_second, seed)
+    overall, gains = separate(codes, is_second, seed)
 
     rest = np.flatnonzero([not column.tells_apart for column in columns])
     remaining = None
     if 0 < len(rest) < len(names):
-        remaining, gains = _boost(codes[rest], is_second, seed)
+        remaining, gains = separate(codes[rest], is_second, seed)
     unexplained = len(rest) and (remaining or overall).is_material
     leaned_on = rest[gains >= min(_NOTABLE_GAIN, gains.max())] if unexplained else rest[:0]
     columns.sort(key=lambda column: -column.auc)
@@ -143,17 +135,16 @@ def _shift(name: str, bins: Bins, is_second: Flags, by_luck: float) -> ShiftedCo
     )
 
 
-def _boost(codes: np.typing.NDArray[np.float32], is_second: Flags, seed: int) -> tuple[Separation, Floats]:
+def separate(codes: np.typing.NDArray[np.float32], is_second: Flags, seed: int) -> tuple[Separation, Floats]:
     """Fitted to half of each sample and judged on the other. Also each column's share of the gain."""
     import lightgbm
+
+    from riskpilot.learners.lightgbm import FIXED
 
     fitted = np.zeros(len(is_second), np.bool_)
     for sample in (np.flatnonzero(~is_second), np.flatnonzero(is_second)):
         fitted[sample_rows(sample, len(sample) // 2, seed)] = True
-    settings = _BOOSTER | {
-        "min_data_in_leaf": int(np.clip(len(is_second) // 100, 5, 50)),
-        "feature_pre_filter": False,
-    }
+    settings = FIXED | _BOOSTER | {"min_data_in_leaf": int(np.clip(len(is_second) // 100, 5, 50))}
     booster = lightgbm.train(settings, lightgbm.Dataset(codes.T[fitted], is_second[fitted]), _ROUNDS)
     scores = np.asarray(booster.predict(codes.T[~fitted], num_threads=1))
     seconds, firsts = np.sort(scores[is_second[~fitted]]), np.sort(scores[~is_second[~fitted]])

@@ -1,0 +1,50 @@
+"""The charts of the section on fairness."""
+
+import json
+from dataclasses import dataclass
+
+from riskpilot.report.charts import Chart, chart_axis, chart_figure, chart_line
+from riskpilot.training.fairness.results import AgeRule, FairnessResults
+from riskpilot.validation.fairness_groups import ELDERLY
+from riskpilot.validation.results import Curve
+
+_YOUNGER_COLOUR, _ELDERLY_COLOUR, _BEST_COLOUR = "#1d5fa8", "#d9822b", "#8b98a5"
+
+
+@dataclass(frozen=True)
+class FairnessView:
+    results: FairnessResults
+    age_charts: list[Chart]
+    recipes: dict[str, str]
+    """For each column whose search found something, the lines of a spec that train it."""
+
+
+def fairness_view(results: FairnessResults) -> FairnessView:
+    steps = {column: own.search.worth_trying for column, own in results.attributes.items() if own.search}
+    recipes = {
+        column: f"variants:\n  fairer:\n    without: {json.dumps(features, ensure_ascii=False)}"
+        for column, features in steps.items()
+        if features
+    }
+    return FairnessView(results, [_by_age(rule) for rule in results.age_rules], recipes)
+
+
+def _by_age(rule: AgeRule) -> Chart:
+    first = rule.ages.index(ELDERLY)
+    younger = Curve(x=rule.ages[:first], y=rule.mean_pds[:first])
+    best = Curve(x=(rule.ages[0], rule.ages[-1]), y=(min(younger.y),) * 2)
+    level = chart_line("most favoured younger age", best, _BEST_COLOUR)
+    level["line"] |= {"dash": "dash", "width": 1.2}
+    figure = chart_figure(
+        [
+            chart_line(f"under {ELDERLY}", younger, _YOUNGER_COLOUR),
+            chart_line(
+                f"{ELDERLY} and over", Curve(x=rule.ages[first:], y=rule.mean_pds[first:]), _ELDERLY_COLOUR
+            ),
+            level,
+        ],
+        xaxis=chart_axis("Age", tickformat="d", hoverformat="d"),
+        yaxis=chart_axis("Mean PD"),
+    )
+    caption = "Only age, and what is made from it, changes. An average can hide those who lose."
+    return Chart("The same applicants at every age", caption, figure)

@@ -1,0 +1,169 @@
+"""Regulation B's rule on age, checked on the model itself by scoring the same applicants at every age."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from riskpilot.data.derivations import Derivations
+from riskpilot.data.errors import counted, listed, quoted
+from riskpilot.data.spec import APPLICATIONS
+from riskpilot.scoring.model import Model
+from riskpilot.stats.arrays import Floats, Integers
+from riskpilot.training.fairness.results import AgeRule, Finding
+from riskpilot.training.portfolio import Portfolio
+from riskpilot.training.two_samples import sample_rows
+from riskpilot.validation.fairness_groups import DAYS_IN_A_YEAR, ELDERLY, ages_in, named_like_age
+
+_AGES = np.arange(18, 91)
+_APPLICANTS, _ROWS_COMPARED = 200, 2_000
+_SAME_THING = 0.995
+"""A column that correlates with age this closely is age in another unit."""
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Age:
+    column: str
+    years: Floats
+    """Of every application."""
+    carriers: dict[str, float]
+    """The columns behind the model that are this age or its birth date, and what a year adds to each."""
+    inputs: tuple[str, ...]
+    """The model's inputs that are carriers, or are made from one."""
+    is_repeat: bool
+    """An earlier column holds the same age."""
+
+
+def find_ages(model: Model, portfolio: Portfolio) -> list[Age]:
+    """Among the protected columns, the features, and whatever the model's inputs are made from."""
+    inputs = [feature.name for feature in model.card.plan.features]
+    derivations = Derivations(APPLICATIONS, model.card.plan.applications.derive)
+    held = {*portfolio.features.columns, *portfolio.others.columns}
+    behind = portfolio.columns(sorted(derivations.ancestry(inputs) & held), "fairness")
+    time = portfolio.inventory.plan.time
+    decided_on = portfolio.columns([time], "fairness")[time] if time in held else None
+    rows = sample_rows(portfolio.training.rows, _ROWS_COMPARED, portfolio.seed)
+
+    ages: list[Age] = []
+    for name, values in _named_like_age(portfolio, [*behind]).items():
+        if (years := ages_in(values, decided_on)) is None:
+            continue
+        is_known = any(_slope(pl.Series(age.years), years, rows) for age in ages)
+        if is_known and name not in portfolio.inventory.protected:
+            continue
+        changes = {column: _yearly_change(own, years, rows, decided_on) for column, own in behind.items()}
+        carriers = {column: change for column, change in changes.items() if change}
+        moved = tuple(each for each in inputs if carriers.keys() & derivations.ancestry([each]))
+        ages.append(Age(name, years, carriers, moved, is_repeat=is_known))
+    return ages
+
+
+def check_age(model: Model, portfolio: Portfolio, age: Age) -> AgeRule:
+    """Every input that is made from age is made again. The rest of the application stays as it was."""
+    rows = portfolio.training.rows
+    rows = sample_rows(rows[np.isfinite(age.years[rows])], _APPLICANTS, portfolio.seed)
+    every = np.repeat(rows, len(_AGES))
+    whole, part = np.divmod(age.years[every], 1)
+    # Away from a birthday, on which two ways of counting years can disagree.
+    older_by: Floats = np.tile(_AGES, len(rows)) - whole + part.any() * (part.clip(0.05, 0.95) - part)
+
+    derivations = Derivations(APPLICATIONS, model.card.plan.applications.derive)
+    remade = {
+        name: expression
+        for name, expression in derivations.expressions.items()
+        if age.carriers.keys() & derivations.ancestry(expression.columns)
+    }
+    sources = {*age.carriers, *(column for each in remade.values() for column in each.columns)} - {*remade}
+    columns = {name: values.gather(every) for name, values in portfolio.columns(sources, "fairness").items()}
+    for name in age.carriers.keys() - remade:
+        columns[name] = _moved(columns[name], older_by * age.carriers[name])
+    special = portfolio.special(sources)
+    for name, expression in remade.items():
+        columns[name], _ = expression.evaluate(columns, len(every), special)
+
+    features = portfolio.features[[feature.name for feature in model.card.plan.features]][every]
+    features = features.with_columns(
+        **{name: columns[name].cast(features[name].dtype) for name in age.inputs}
+    )
+    pds = model.card.rating.pds(model.log_odds(features)).reshape(len(rows), len(_AGES))
+    gaps = (pds[:, _AGES >= ELDERLY].max(axis=1) - pds[:, _AGES < ELDERLY].min(axis=1)).clip(0)
+    return AgeRule(
+        column=age.column,
+        inputs=age.inputs,
+        applicants=len(rows),
+        disadvantaged=int((gaps > _ROUNDING).sum()),
+        mean_gap=gaps.mean(),
+        largest_gap=gaps.max(),
+        ages=tuple(_AGES.tolist()),
+        mean_pds=tuple(pds.mean(axis=0).tolist()),
+    )
+
+
+def age_findings(model: Model, portfolio: Portfolio, rules: list[AgeRule]) -> list[Finding]:
+    findings = [_verdict(rule) for rule in rules]
+    checked = {name for rule in rules for name in rule.inputs}
+    inputs = {feature.name for feature in model.card.plan.features} - checked
+    if unread := [name for name in _named_like_age(portfolio, []) if name in inputs]:
+        text = (
+            f"The model scores {listed(unread)}, which is named like age but does not hold years, months or "
+            f"days of age. Check by hand that applicants of {ELDERLY} and over lose nothing by it."
+        )
+        findings.append(Finding(level="check", text=text))
+    nothing = (
+        "No input of the model was recognised as the applicant's age, or as made from it. If one is, "
+        'describe it as "age" under  descriptions  in the spec, and the rule is checked.'
+    )
+    return findings or [Finding(level="note", text=nothing)]
+
+
+def _verdict(rule: AgeRule) -> Finding:
+    if not rule.disadvantaged:
+        text = (
+            f"Age ({quoted(rule.column)}) is scored, and none of {counted(rule.applicants, 'applicant')} "
+            f"tried has a higher PD at any age from {ELDERLY} on than at their best younger age."
+        )
+        return Finding(level="note", text=text)
+    text = (
+        f"Age ({quoted(rule.column)}) counts against the elderly: {rule.disadvantaged:,} of "
+        f"{counted(rule.applicants, 'applicant')} tried would have a higher PD at some age from {ELDERLY} on "
+        f"than at a younger one, by up to {100 * rule.largest_gap:.2g} percentage points. Where Regulation B "
+        "applies, age may be scored only if they are treated at least as favourably."
+    )
+    return Finding(level="act", text=text)
+
+
+def _named_like_age(portfolio: Portfolio, also: list[str]) -> dict[str, pl.Series]:
+    described = {feature.name: feature.description for feature in portfolio.catalogue}
+    names = dict.fromkeys([*portfolio.inventory.protected, *described, *also])
+    found = [name for name in names if named_like_age(name) or named_like_age(described.get(name, ""))]
+    return portfolio.columns(found, "fairness")
+
+
+def _yearly_change(values: pl.Series, years: Floats, rows: Integers, decided_on: pl.Series | None) -> float:
+    """What a year of age adds to a column that is age by another name, in days for a date; otherwise 0."""
+    if not values.dtype.is_temporal():
+        return _slope(values, years, rows)
+    own = ages_in(values.gather(rows), None if decided_on is None else decided_on.gather(rows))
+    same = own is not None and _slope(pl.Series(own), years[rows], np.arange(len(rows)))
+    return -DAYS_IN_A_YEAR if same or (decided_on is None and named_like_age(values.name)) else 0
+
+
+def _slope(values: pl.Series, years: Floats, rows: Integers) -> float:
+    if not values.dtype.is_numeric():
+        return 0
+    own, years = values.gather(rows).cast(pl.Float64).to_numpy(), years[rows]
+    known = np.isfinite(own + years)
+    if known.sum() < max(len(rows) / 10, 3):
+        return 0
+    (spread, shared), (_, own_spread) = np.cov(years[known], own[known])
+    return round(float(shared / spread), 9) if shared**2 > _SAME_THING**2 * spread * own_spread else 0
+
+
+def _moved(values: pl.Series, change: Floats) -> pl.Series:
+    if values.dtype.is_temporal():
+        days = pl.Series(change.round().astype("timedelta64[D]").astype("timedelta64[us]"))
+        return (values + days).cast(values.dtype)
+    numbers = values.cast(pl.Float64)
+    moved = numbers + pl.Series(change)
+    return moved.round() if (numbers == numbers.round()).all() else moved
