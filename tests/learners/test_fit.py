@@ -17,7 +17,7 @@ from riskpilot.scoring.terms import term_from_data, term_to_data
 from riskpilot.stats import kernels
 from riskpilot.training.folds import assign_folds
 
-every_learner = pytest.mark.parametrize("name", learners.LEARNER_NAMES)
+every_learner = pytest.mark.parametrize("name", learners.ALL_LEARNERS)
 INCOME = '^in"come, {net}\n.*$'
 
 
@@ -132,7 +132,7 @@ def test_with_nothing_to_learn_the_model_is_the_default_rate(name, columns):
     found = fit(name, rows_of(columns, np.arange(100) < 20))
     assert (found.term.inputs, found.importance) == ((), {})
     assert "the model is a constant" in found.convergence
-    tolerance = 2e-4 if name == "scorecard" else 1e-6  # Points have two decimals.
+    tolerance = 2e-4 if found.scorecard else 1e-6  # Points have two decimals.
     np.testing.assert_allclose(expit(found.term.log_odds(pl.DataFrame({"id": [1]}))), 0.2, rtol=tolerance)
     np.testing.assert_allclose(expit(found.out_of_fold), 0.2, rtol=tolerance)
 
@@ -158,13 +158,13 @@ def test_a_small_wide_sample(name):
     truth = 2 * factors[0] - 3
     rows = rows_of(columns, random.logistic(size=500) < truth)
     found = fit(name, rows)
-    allowed = 0.04 if name == "scorecard" else 0.03  # It bins, and may keep only half of the 40 copies.
+    allowed = 0.03 if name in ("logistic", "lightgbm") else 0.04
     assert roc_auc_score(rows.outcomes, found.out_of_fold) > roc_auc_score(rows.outcomes, truth) - allowed
 
 
 def test_the_shipped_forest_carries_the_level_shift(monkeypatch):
     found, rows = fitted("lightgbm"), simulated()[0]
-    monkeypatch.setattr("riskpilot.learners.lightgbm._level_shift", lambda *_: 0.0)
+    monkeypatch.setattr("riskpilot.learners.boosting.fitting.level_shift", lambda *_: 0.0)
     plain = fit("lightgbm", rows)
     shift = found.out_of_fold[0] - plain.out_of_fold[0]
     assert 0 != round(shift, 4) == found.settings["log_odds_shift"]

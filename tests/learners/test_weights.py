@@ -1,7 +1,6 @@
 """A row of weight 3 is three rows, except in what could identify someone."""
 
 from dataclasses import replace
-from importlib import import_module
 
 import numpy as np
 import polars as pl
@@ -98,7 +97,7 @@ def test_weights_of_one_change_nothing(name, weighted):
 @both
 def test_a_refit_on_the_same_rows_is_the_same_model(name, weighted):
     first = fit(name, weighted)
-    again = import_module(f"riskpilot.learners.{name}").refit(weighted, first, seed=0)
+    again = learners.refit(name, weighted, first, seed=0)
     assert again.settings == first.settings
     np.testing.assert_allclose(
         again.term.log_odds(weighted.frame), first.term.log_odds(weighted.frame), atol=0.01

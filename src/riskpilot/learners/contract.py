@@ -1,17 +1,22 @@
 """What every learner takes and returns."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from riskpilot.data.learners_spec import LearnersSpec
 from riskpilot.data.scale_spec import PointsScale
 from riskpilot.data.scorecard_spec import ScorecardSpec
 from riskpilot.features.catalogue import Feature
 from riskpilot.learners.scorecard_table import Scorecard
 from riskpilot.scoring.terms import Term
 from riskpilot.stats.arrays import Flags, Floats, Integers
+
+Settings = dict[str, float | int | str]
+Prepared = TypeVar("Prepared")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +32,10 @@ class TrainingRows:
     """The decision times, in any unit, by which the scorecard judges stability."""
     scorecard: ScorecardSpec = field(default_factory=ScorecardSpec)
     scale: PointsScale = field(default_factory=PointsScale)
+    learners: LearnersSpec = field(default_factory=LearnersSpec)
+    usable: tuple[frozenset[str], ...] | None = None
+    """For each fit, the features that it may use, as they were chosen without its held-out rows."""
+    _prepared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         arrays = (self.outcomes, self.folds, self.customers, self.weights, self.times)
@@ -37,6 +46,27 @@ class TrainingRows:
             raise ValueError("Training needs both good and bad outcomes.")
         if self.folds.min() == self.folds.max():
             raise ValueError("Training needs at least 2 folds.")
+        if self.usable is not None and len(self.usable) != len(np.unique(self.folds)) + 1:
+            raise ValueError("Usable features are needed for each fold, and then for the fit that ships.")
+
+    def may_use(self, fit: int, feature: str) -> bool:
+        return self.usable is None or feature in self.usable[fit]
+
+    def used_features(self) -> list[Feature]:
+        """Those that at least one fit may use."""
+        usable = None if self.usable is None else frozenset().union(*self.usable)
+        return [each for each in self.features if usable is None or each.name in usable]
+
+    def loans(self, chosen: Flags | Integers) -> float:
+        """How many loans the chosen rows stand for."""
+        return float(len(self.outcomes[chosen]) if self.weights is None else self.weights[chosen].sum())
+
+    def prepared(self, key: Hashable, prepare: Callable[[], Prepared]) -> Prepared:
+        """Work that is done once for these rows, and shared by every model and trial."""
+        if key not in self._prepared:
+            self._prepared[key] = prepare()
+        kept: Prepared = self._prepared[key]
+        return kept
 
     def held_out(self) -> Flags:
         """Fits by rows: what each fit may not learn from. The last fit ships, and holds nothing out."""
@@ -52,7 +82,7 @@ class Fit:
     converged: bool
     convergence: str
     """A sentence that says how the fit ended."""
-    settings: dict[str, float | int | str]
+    settings: Settings
     importance: dict[str, float]
     """The term's inputs, strongest first. The shares sum to 1, unless it has no inputs."""
     scorecard: Scorecard | None = None

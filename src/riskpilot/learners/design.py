@@ -4,7 +4,9 @@ Nothing here looks at an outcome, so one design serves every fold.
 """
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,16 +44,18 @@ class Design:
     def __init__(self, rows: TrainingRows) -> None:
         self._rows = rows
         self._counted = slice(None) if rows.weights is None else rows.weights > 0
-        numbers = [feature for feature in rows.features if feature.kind == "number"]
+        numbers = [feature for feature in rows.used_features() if feature.kind == "number"]
         self._numbers = in_parallel(self._describe, numbers)
         categories = [
             common_levels(rows, feature.name, most=_MOST_LEVELS)
-            for feature in rows.features
+            for feature in rows.used_features()
             if feature.kind == "category"
         ]
         self._categories = [levels for levels in categories if np.ptp(levels.numbers[self._counted])]
         # Features of one history are missing together. They share one indicator, and its effect.
-        self._sharing = Counter(flag for number in self._numbers for flag in number.flags.values())
+        flags = dict.fromkeys(flag for number in self._numbers for flag in number.flags.values())
+        self._shipped = [number for number in self._numbers if rows.may_use(-1, number.feature.name)]
+        self._sharing = Counter(flag for number in self._shipped for flag in number.flags.values())
 
         curves = [number for number in self._numbers if len(number.knots)]
         indicators = [
@@ -59,23 +63,44 @@ class Design:
             for levels in self._categories
             for level in np.unique(levels.numbers[self._counted])
         ]
-        keys = ["ones", *curves, *self._sharing, *indicators]
+        keys = ["ones", *curves, *flags, *indicators]
         self._place = {key: place for place, key in enumerate(keys)}
         self.matrix: NDArray[np.float32] = np.ones((len(keys), len(rows.outcomes)), dtype=np.float32)
         self._means = np.zeros(len(keys))
         in_parallel(self._fill_curve, curves)
-        for flag in self._sharing:
+        for flag in flags:
             marked = np.unpackbits(np.frombuffer(flag, dtype=np.uint8), count=len(rows.outcomes))
             self._fill_indicator(self._place[flag], marked == 1)
         for levels, level in indicators:
             self._fill_indicator(self._place[levels, level], levels.numbers == level)
+
+    def usable(self, fits: range) -> Flags:
+        """Fits by columns: which of them a fit may give a coefficient."""
+        usable = np.zeros((len(fits), len(self.matrix)), np.bool_)
+        usable[:, 0] = True
+        owned: list[tuple[str, list[Any]]] = [
+            *((each.feature.name, [each, *each.flags.values()]) for each in self._numbers),
+            *((each.feature, [(each, level) for level in range(each.count)]) for each in self._categories),
+        ]
+        for name, keys in owned:
+            places = [self._place[key] for key in keys if key in self._place]
+            usable[:, places] |= np.array([self._rows.may_use(fit, name) for fit in fits])[:, None]
+        return usable
+
+    def signs(self, directions: Sequence[Mapping[str, int]]) -> Floats:
+        """Fits by columns: the sign that a coefficient must have, or 0 for any."""
+        signs = np.zeros((len(directions), len(self.matrix)))
+        for number in self._numbers:
+            if number in self._place:
+                signs[:, self._place[number]] = [each.get(number.feature.name, 0) for each in directions]
+        return signs
 
     def points_table(self, coefficients: Floats) -> tuple[PointsTable, list[tuple[str, float]]]:
         """The table, and the standard deviation of each feature's log-odds over the training rows."""
         tables: list[NumberTable | CategoryTable] = []
         spreads = []
         intercept = coefficients[0]
-        for number in self._numbers:
+        for number in self._shipped:
             shares = {self._place[flag]: 1 / self._sharing[flag] for flag in number.flags.values()}
             if number in self._place:
                 shares[self._place[number]] = 1.0

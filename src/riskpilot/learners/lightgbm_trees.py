@@ -1,72 +1,66 @@
 """A LightGBM booster as our own forest."""
 
+import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from lightgbm import Booster
-from numpy.typing import NDArray
 
+from riskpilot.learners.boosting.nodes import LARGEST, Nodes, forest_of
 from riskpilot.scoring.columns import Column
 from riskpilot.scoring.forest import Forest
-from riskpilot.scoring.trees import LEAF, NODE_TYPES, Trees
+from riskpilot.scoring.trees import LEAF
+from riskpilot.stats.arrays import Floats, Integers
 
 _ZERO = float(np.float32(1e-35))  # LightGBM reads anything within this of zero as zero.
-_LARGEST = float(np.finfo(np.float64).max)
 # The bits of a split's decision type.
 _CATEGORICAL, _MISSING_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
 
 
 def to_forest(booster: Booster, columns: Sequence[Column], *, rounds: int) -> Forest:
     """The first `rounds` trees, with only the columns that they test."""
-    # The text keeps every digit of a threshold, where the JSON dump clips the large ones.
-    text = booster.model_to_string(num_iteration=rounds).partition("\nend of trees")[0]
-    nodes: dict[str, list[float]] = {name: [] for name in NODE_TYPES}
-    for tree in text.split("\nTree=")[1:]:
-        _append_tree(dict(line.split("=") for line in tree.splitlines() if "=" in line), nodes)
-    arrays: dict[str, NDArray[Any]] = {
-        name: np.array(nodes[name], dtype=dtype) for name, dtype in NODE_TYPES.items()
-    }
-    is_split = arrays["column"] != LEAF
-    tested, arrays["column"][is_split] = np.unique(arrays["column"][is_split], return_inverse=True)
-    return Forest(tuple(columns[place] for place in tested), Trees(**arrays))
+    return forest_of(read_nodes(booster.model_to_string(num_iteration=rounds)), columns)
 
 
-def _append_tree(fields: dict[str, str], nodes: dict[str, list[float]]) -> None:
-    column, decision, left, right = (
-        [int(word) for word in fields[name].split()]
-        for name in ("split_feature", "decision_type", "left_child", "right_child")
-    )
-    threshold, value = (
-        [float(word) for word in fields[name].split()] for name in ("threshold", "leaf_value")
-    )
-    if fields["is_linear"] != "0" or any(bits & (_CATEGORICAL | _ZERO_IS_MISSING) for bits in decision):
+def read_nodes(model: str) -> Nodes:
+    """From the model's text, which keeps every digit of a threshold where the JSON dump clips large ones.
+
+    All splits come first, and then all leaves.
+    """
+
+    def numbers(name: str) -> Floats:
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", model)).split(), np.float64)
+
+    leaves, decision = numbers("num_leaves").astype(np.int64), numbers("decision_type").astype(np.int64)
+    if numbers("is_linear").any() or (decision & (_CATEGORICAL | _ZERO_IS_MISSING)).any():
         raise ValueError("A forest holds no linear leaves, categorical splits or zeros that mean missing.")
+    splits, threshold = leaves - 1, numbers("threshold")
+    first_split, first_leaf = np.cumsum(splits) - splits, splits.sum() + np.cumsum(leaves) - leaves
+    at_leaves = np.zeros(leaves.sum())
 
-    def append(node: int) -> None:
-        """LightGBM numbers splits from 0 and leaves from -1 downwards."""
-        place, is_leaf = len(nodes["column"]), node < 0
-        nodes["column"].append(LEAF if is_leaf else column[node])
-        nodes["threshold"].append(0.0 if is_leaf else _plain_threshold(threshold[node]))
-        nodes["missing_left"].append(not is_leaf and _missing_left(decision[node], threshold[node]))
-        nodes["value"].append(value[~node] if is_leaf else 0.0)
-        nodes["right"].append(LEAF)
-        if not is_leaf:
-            append(left[node])
-            nodes["right"][place] = len(nodes["column"])
-            append(right[node])
+    def children(name: str) -> Integers:
+        """LightGBM numbers a tree's splits from 0 and its leaves from -1 downwards."""
+        own = numbers(name).astype(np.int64)
+        found = np.where(own < 0, np.repeat(first_leaf, splits) + ~own, np.repeat(first_split, splits) + own)
+        return np.append(found, at_leaves).astype(np.int64)
 
-    nodes["roots"].append(len(nodes["column"]))
-    append(0 if column else -1)
-
-
-def _plain_threshold(threshold: float) -> float:
-    """A finite threshold for which a plain comparison sends every number where LightGBM does."""
-    if -_ZERO <= threshold < _ZERO:
-        return _ZERO if threshold >= 0 else float(np.nextafter(-_ZERO, -1))
-    return min(max(threshold, -_LARGEST), _LARGEST)
+    # In a column that had no nulls in training, LightGBM reads a null as zero.
+    missing_left = np.where(decision & _NAN_IS_MISSING, decision & _MISSING_LEFT, threshold >= 0)
+    return Nodes(
+        roots=np.where(splits, first_split, first_leaf),
+        left=children("left_child"),
+        right=children("right_child"),
+        column=np.append(numbers("split_feature"), at_leaves + LEAF).astype(np.int64),
+        threshold=np.append(_plain(threshold), at_leaves),
+        missing_left=np.append(missing_left, at_leaves) > 0,
+        value=np.append(np.zeros(len(threshold)), numbers("leaf_value")),
+        gain=np.append(numbers("split_gain"), at_leaves),
+    )
 
 
-def _missing_left(decision: int, threshold: float) -> bool:
-    """In a column that had no nulls in training, LightGBM reads a null as zero."""
-    return bool(decision & _MISSING_LEFT) if decision & _NAN_IS_MISSING else threshold >= 0
+def _plain(threshold: Floats) -> Floats:
+    """Finite thresholds for which a plain comparison sends every number where LightGBM does."""
+    beside_zero = np.where(threshold >= 0, _ZERO, np.nextafter(-_ZERO, -1))
+    return np.where(
+        (threshold >= -_ZERO) & (threshold < _ZERO), beside_zero, threshold.clip(-LARGEST, LARGEST)
+    )

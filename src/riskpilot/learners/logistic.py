@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from riskpilot.data.errors import counted
 from riskpilot.learners.contract import Fit, TrainingRows, importance_shares
 from riskpilot.learners.design import Design
+from riskpilot.learners.monotone import directions
 from riskpilot.learners.ridge import RidgeProblem, Solution
 
 _PENALTIES = np.logspace(5, -2, 22)
@@ -18,13 +19,32 @@ _NEGLIGIBLE = 1e-5
 _PATH_TOLERANCE, _FINAL_TOLERANCE = 0.1, 0.02
 
 
+class _Constrained(RidgeProblem):
+    """Each fit has only its usable features, and loses any whose effect runs the forbidden way."""
+
+    def __init__(self, design: Design, rows: TrainingRows, fits: range) -> None:
+        super().__init__(design.matrix, rows.outcomes, rows.held_out()[fits], rows.weights)
+        self._usable, self._required = (
+            design.usable(fits),
+            design.signs([directions(rows)[fit] for fit in fits]),
+        )
+
+    def solve(self, penalty: float, start: Solution, *, tolerance: float) -> Solution:
+        self.free = self._usable.copy()
+        found = super().solve(penalty, start, tolerance=tolerance)
+        while (against := found.coefficients * self._required < 0).any():
+            self.free &= ~against
+            found = super().solve(penalty, found, tolerance=tolerance)
+        return found
+
+
 def fit(rows: TrainingRows, *, seed: int, advance: Callable[[float], None]) -> Fit:
     """Nothing here is random, so `seed` acts through the folds alone."""
     # BLAS's own threads would spin beside other work, and their number changes the rounding.
     with threadpool_limits(1, user_api="blas"):
         design = Design(rows)
         advance(0.2)
-        problem = RidgeProblem(design.matrix, rows.outcomes, rows.held_out(), rows.weights)
+        problem = _Constrained(design, rows, range(len(rows.held_out())))
         advance(0.3)
         best = _search(problem, rows, lambda share: advance(0.3 + 0.6 * share))
         if best is problem.constant:
@@ -56,7 +76,7 @@ def refit(rows: TrainingRows, like: Fit, *, seed: int) -> Fit:
     """One fit on all rows at the penalty of `like`. Nothing is chosen, and nothing is out of fold."""
     with threadpool_limits(1, user_api="blas"):
         design = Design(rows)
-        problem = RidgeProblem(design.matrix, rows.outcomes, rows.held_out()[-1:], rows.weights)
+        problem = _Constrained(design, rows, range(-1, 0))
         found, penalty = problem.constant, like.settings["l2_penalty"]
         if not isinstance(penalty, str):
             found = problem.solve(penalty, found, tolerance=_FINAL_TOLERANCE)

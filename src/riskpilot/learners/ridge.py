@@ -31,7 +31,7 @@ class RidgeProblem:
     """Minimise each fit's summed log loss plus `penalty / 2` times its squared coefficients.
 
     `matrix` is columns by applications. Its first column is ones, and is not penalised; the rest are centred.
-    An application's loss counts `weights` times.
+    An application's loss counts `weights` times. A coefficient that is not `free` stays at zero.
     """
 
     def __init__(
@@ -48,6 +48,7 @@ class RidgeProblem:
         coefficients = np.zeros((len(held_out), len(matrix)))
         coefficients[:, 0] = np.log(rates / (1 - rates))
         self.constant = Solution(np.inf, coefficients, 0, True)
+        self.free: Flags = np.ones(coefficients.shape, np.bool_)
         self._information = loans * rates * (1 - rates)
 
         gram = np.zeros((len(matrix) - 1,) * 2)
@@ -67,7 +68,7 @@ class RidgeProblem:
         def coefficients_at(step: Floats) -> Floats:
             move = step.reshape(scale.shape) * scale
             move[:, 1:] = move[:, 1:] @ self._axes.T
-            moved: Floats = start.coefficients + move
+            moved: Floats = np.where(self.free, start.coefficients + move, 0.0)
             return moved
 
         def objective(step: Floats) -> tuple[float, Floats]:
@@ -76,7 +77,7 @@ class RidgeProblem:
             parts = in_parallel(lambda task: self._loss_and_gradient(rounded, task), self._tasks)
             loss = sum(loss for loss, _ in parts) + penalty / 2 * np.square(coefficients[:, 1:]).sum()
             gradient = np.sum([gradient for _, gradient in parts], axis=0)
-            gradient[:, 1:] = (gradient[:, 1:] + penalty * coefficients[:, 1:]) @ self._axes
+            gradient[:, 1:] = (self.free * (gradient + penalty * coefficients))[:, 1:] @ self._axes
             return loss, (gradient * scale).ravel()
 
         options = {"gtol": tolerance, "ftol": 0.0, "maxiter": _MOST_ITERATIONS}

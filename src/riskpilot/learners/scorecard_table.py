@@ -1,7 +1,10 @@
 """A scorecard as people read it. The term that scores is made from this table, and from nothing else."""
 
+import math
 from itertools import pairwise
 from typing import Literal
+
+import numpy as np
 
 from riskpilot.data.record import Record
 from riskpilot.data.scale_spec import PointsScale
@@ -41,6 +44,12 @@ class BinnedFeature(Record):
     iv: float
     bins: tuple[Bin, ...]
 
+    @property
+    def spread(self) -> float:
+        """The standard deviation of its points over the training rows, kept above 0 to have a share."""
+        points, loans = np.array([(each.points, each.loans) for each in self.bins]).T
+        return max(math.sqrt(np.cov(points, aweights=loans, ddof=0)), 1e-12)
+
     def lookup(self, column: Literal["points", "woe"]) -> Characteristic:
         """What gives each value its bin's figure in that column."""
         *values, missing = (getattr(each, column) for each in self.bins)
@@ -76,6 +85,11 @@ class Scorecard(Record):
         return from_points(
             self.base_points, [each.lookup("points") for each in self.characteristics], self.scale
         )
+
+
+def points_decimals(scale: PointsScale) -> int:
+    """Enough that rounding moves a characteristic's log-odds by well under 0.001."""
+    return max(3 - math.floor(math.log10(scale.points_to_double)), 1)
 
 
 def exactly(number: float) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from riskpilot.data.errors import InputError, listed, quoted, suggestion
+from riskpilot.data.learners_spec import Direction
 from riskpilot.data.scorecard_spec import BinsSpec, ScorecardSpec
 from riskpilot.features.catalogue import Feature
 from riskpilot.learners.categories import FEWEST_CUSTOMERS
@@ -58,6 +59,15 @@ def check_features(spec: ScorecardSpec, features: Iterable[Feature], excluded: M
             raise InputError(f"{place} is a category, so it takes  groups  and neither cuts nor a shape.")
         if kinds[name] == "number" and (wanted.groups is not None or wanted.unseen_like is not None):
             raise InputError(f"{place} is a number. Give it  cuts  or list it under  categorical")
+
+
+def shaped(spec: ScorecardSpec, monotone: Mapping[str, Direction]) -> ScorecardSpec:
+    """With these features' shapes set to the directions that every learner must follow."""
+    constrained = {
+        name: spec.features.get(name, _AUTOMATIC).model_copy(update={"shape": direction})
+        for name, direction in monotone.items()
+    }
+    return spec.model_copy(update={"features": spec.features | constrained})
 
 
 def weight_notes(weights: Floats) -> list[str]:

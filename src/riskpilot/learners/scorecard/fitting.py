@@ -14,10 +14,10 @@ from riskpilot.data.errors import counted, listed
 from riskpilot.data.scorecard_spec import ScorecardSpec
 from riskpilot.learners.contract import Fit, TrainingRows, importance_shares
 from riskpilot.learners.scorecard.bins import Bins, make_bins
-from riskpilot.learners.scorecard.cells import Cells, Sample, count_cells, weight_notes
+from riskpilot.learners.scorecard.cells import Cells, Sample, count_cells, shaped, weight_notes
 from riskpilot.learners.scorecard.joint import JointFit
 from riskpilot.learners.scorecard.selection import screen, select
-from riskpilot.learners.scorecard_table import BinnedFeature, Dropped, Scorecard
+from riskpilot.learners.scorecard_table import BinnedFeature, Dropped, Scorecard, points_decimals
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.kernels import in_parallel
 
@@ -42,7 +42,8 @@ def fit(rows: TrainingRows, *, seed: int, advance: Callable[[float], None]) -> F
     layout = (int(folds.max()) + 1, int(periods.max()) + 1)
     parts = (folds * layout[1] + periods).astype(np.int16)
     sample = Sample(rows.frame, rows.outcomes, weights, rows.customers, parts)
-    cells = in_parallel(lambda feature: count_cells(sample, feature, rows.scorecard), rows.features)
+    spec = shaped(rows.scorecard, rows.learners.monotone)
+    cells = in_parallel(lambda feature: count_cells(sample, feature, spec), rows.used_features())
     advance(0.2)
     # BLAS's own threads would spin beside other work, and their number changes the rounding.
     with threadpool_limits(1, user_api="blas"):
@@ -68,7 +69,7 @@ def fit(rows: TrainingRows, *, seed: int, advance: Callable[[float], None]) -> F
         converged=converged,
         convergence=_convergence(card, converged),
         settings={"characteristics": len(card.characteristics), "points_multiplier": round(slope, 3)},
-        importance=importance_shares((each.feature, _spread(each)) for each in card.characteristics),
+        importance=importance_shares((each.feature, each.spread) for each in card.characteristics),
         scorecard=card,
     )
 
@@ -92,7 +93,7 @@ def _draft(
     """Fitted without `fold`."""
     spec, dated, others = rows.scorecard, layout[1] > 1, np.arange(layout[0]) != fold
     screened, dropped = [], []
-    for each in cells:
+    for each in (each for each in cells if rows.may_use(fold, each.feature.name)):
         counts = np.zeros((math.prod(layout), *each.counts.shape[1:]))
         counts[: len(each.counts)] = each.counts
         by_part = counts.reshape(*layout, -1, 2)[others].sum(axis=0 if dated else 1)
@@ -145,7 +146,7 @@ def _scorecard(
     rows: TrainingRows, draft: _Draft, slope: float, shift: float, notes: Sequence[str]
 ) -> Scorecard:
     scale, whole = rows.scale, rows.scorecard.whole_points
-    decimals = 0 if whole else max(3 - math.floor(math.log10(scale.points_to_double)), 1)
+    decimals = 0 if whole else points_decimals(scale)
     base = scale.score(draft.intercept + shift)
     characteristics, dropped = [], list(draft.dropped)
     for bins, log_odds in draft.effects:
@@ -162,7 +163,7 @@ def _scorecard(
         whole_points=whole,
         decimals=decimals,
         base_points=round(base, decimals),
-        characteristics=tuple(sorted(characteristics, key=lambda each: -_spread(each))),
+        characteristics=tuple(sorted(characteristics, key=lambda each: -each.spread)),
         dropped=tuple(sorted(dropped, key=lambda each: -each.iv)),
         notes=(*notes, *_caveats(rows, characteristics, dropped)),
     )
@@ -195,12 +196,6 @@ def _is_forced_flat(characteristic: BinnedFeature, spec: ScorecardSpec) -> bool:
         return False
     ranges = {each.points for each in bins if each.kind == "range"}
     return not any(each.points for each in bins) or (wanted.shape is not None and len(ranges) == 1)
-
-
-def _spread(characteristic: BinnedFeature) -> float:
-    """The standard deviation of its points over the training rows, kept above 0 so that it has a share."""
-    points, loans = np.array([(each.points, each.loans) for each in characteristic.bins]).T
-    return max(math.sqrt(np.cov(points, aweights=loans, ddof=0)), 1e-12)
 
 
 def _convergence(card: Scorecard, converged: bool) -> str:

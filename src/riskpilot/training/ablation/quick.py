@@ -27,20 +27,7 @@ _MOST_LEVELS = 30
 _GOODS_PER_DEFAULT, _FEWEST_GOODS = 3, 1000
 _ROUNDS = 20
 _MOST_STEPS = 50
-_BOOSTER = {
-    "objective": "binary",
-    "learning_rate": 0.25,
-    "lambda_l2": 10,
-    "max_bin": 31,
-    "num_threads": 1,
-    "deterministic": True,
-    "force_col_wise": True,
-    "feature_pre_filter": False,
-    "enable_bundle": False,
-    "is_enable_sparse": False,
-    "bin_construct_sample_cnt": 5000,
-    "verbosity": -1,
-}
+_BOOSTER = {"learning_rate": 0.25, "lambda_l2": 10, "max_bin": 31, "bin_construct_sample_cnt": 5000}
 
 
 class QuickModel:
@@ -84,10 +71,12 @@ class QuickModel:
     def _boost(self, features: list[Feature]) -> Floats:
         import lightgbm
 
+        from riskpilot.learners.lightgbm import FIXED
+
         rows = self._rows
         matrix = self._matrix(features)
         categories = [place for place, each in enumerate(features) if each.kind == "category"]
-        fixed = _BOOSTER | {"seed": self._seed}
+        fixed = FIXED | _BOOSTER | {"seed": self._seed}
         binned = lightgbm.Dataset(
             matrix, rows.outcomes, categorical_feature=categories, params=fixed
         ).construct()
