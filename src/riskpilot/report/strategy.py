@@ -113,7 +113,7 @@ class StrategyView:
             profit = self._figure(
                 lambda book, sample: _per_application(book.realised_profit, sample),
                 lambda book, sample: _per_application(book.expected_profit, sample),
-                chart_axis("Profit per application", tickformat="~s", hoverformat=",.2f"),
+                chart_axis("Profit per application", tickformat=",~r", hoverformat=",.2f"),
             )
             caption = f"Solid lines are {self.realised.lower()} profit, and dotted ones expected profit."
             charts.append(Chart("Profit", caption, profit))

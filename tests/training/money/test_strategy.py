@@ -96,3 +96,9 @@ def test_without_money_there_are_bad_rates_and_tied_pds_stay_together():
     assert len({book.loans for book in results.out_of_fold.curve}) == 3
     assert results.out_of_fold.everyone.bad_rate == pytest.approx(LOANS.head(2999)["bad"].mean())
     assert results.most_profitable is results.holdout.everyone.lent is results.holdout.gain is None
+
+
+def test_approved_loans_that_are_worse_than_their_pds_are_reported():
+    assert study().out_of_fold.notes == ()
+    (note,) = study(LOANS.with_columns(risk=pl.col("risk") / 2)).out_of_fold.notes
+    assert "went bad more often than their PDs say" in note

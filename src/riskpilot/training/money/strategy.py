@@ -9,7 +9,7 @@ from riskpilot.data.errors import counted
 from riskpilot.data.money_spec import STRESS
 from riskpilot.scoring.money import Money
 from riskpilot.stats.arrays import Flags, Floats, Integers
-from riskpilot.stats.intervals import critical_value
+from riskpilot.stats.intervals import critical_value, wilson_interval
 from riskpilot.training.money.profits import Profits, profits
 from riskpilot.training.money.results import ApprovedBook, Strategy, StrategyResults, StressedBook
 from riskpilot.training.portfolio import Cohort, Portfolio
@@ -54,17 +54,18 @@ def _strategy(
             f"({counted(int(cohort.bad[~priced].sum()), 'default')}) with unusable terms or cash flows."
         )
     first_approving = np.minimum(np.searchsorted(cutoffs, cohort.pds, side="right"), len(cutoffs) - 1)
-    book = _Exposed(cohort.pds, approved, priced, each if amounts else None)
+    book = _ApprovedLoans(cohort.pds, approved, priced, each if amounts else None)
     multiples = (1.0, *sorted({*(money.spec.stress if money else STRESS)}))
+    policy = _books(cohort, amounts, (~approved).astype(np.int64), 2)[0]
     return Strategy(
         curve=_books(cohort, amounts, first_approving, len(cutoffs)),
-        policy=_books(cohort, amounts, (~approved).astype(np.int64), 2)[0],
+        policy=policy,
         gain=_gain(np.where(approved, 0, -amounts["realised_profit"]), cohort.customers)
         if "realised_profit" in amounts
         else None,
         stress=tuple(book.under(multiple) for multiple in multiples if approved.any()),
         break_even_multiple=book.break_even_multiple(),
-        notes=tuple(notes),
+        notes=(*notes, *_optimism(policy)),
     )
 
 
@@ -108,8 +109,20 @@ def _gain(gains: Floats, customers: Integers | None) -> Estimate:
     return Estimate(value=total, low=total - reach, high=total + reach)
 
 
-class _Exposed:
-    """The approved loans. Only their PDs move under stress, and loss and profit are linear in those."""
+def _optimism(book: ApprovedBook) -> list[str]:
+    """Approving by profit favours loans priced above their PD, and the price may know better."""
+    if book.expected_loss is None or book.bad_rate is None or book.mean_pd is None:
+        return []
+    if wilson_interval(book.bad_rate, book.loans)[0] <= book.mean_pd:
+        return []
+    return [
+        f"The policy's approved loans went bad more often than their PDs say ({book.bad_rate:.1%} against "
+        f"{book.mean_pd:.1%}), so their expected figures are too hopeful."
+    ]
+
+
+class _ApprovedLoans:
+    """Only their PDs move under stress, and loss and profit are linear in those."""
 
     def __init__(self, pds: Floats, approved: Flags, priced: Flags, each: Profits | None) -> None:
         rows = approved & priced
