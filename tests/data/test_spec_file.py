@@ -45,7 +45,7 @@ def test_values_stay_as_they_are_written(read, encoding):
         (LOANS + "split: {holdout_column: h, holdout_share: 0.3}", "give only one of"),
         (LOANS + "seed: 1\nseed: 2", 'line 3: not valid YAML: "seed" is given twice'),
         ("applications: [", "not valid YAML"),
-        ("- a", "starts with the key"),
+        ("- a", "starts with a key, such as"),
         ("applications: a.csv", "should be keys with values"),
         ("a: &a [*a]", "not valid YAML"),
         ("a: " + "[" * 5000, "nests deeper than 20"),

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from riskpilot.data.ablation_spec import Blocks, SwapSetSpec
 from riskpilot.data.errors import listed, quoted, suggestion
+from riskpilot.data.learners_spec import LearnersSpec
 from riskpilot.data.options import ColumnOptions, FileLayout
+from riskpilot.data.policy_spec import PolicySpec
 from riskpilot.data.rejects_spec import RejectsSpec
 from riskpilot.data.scale_spec import CalibrationSpec, GradesSpec, PointsScale
 from riskpilot.data.scorecard_spec import ScorecardSpec
@@ -317,12 +319,14 @@ class Spec(Section):
     split: SplitSpec = Field(default_factory=SplitSpec)
     scale: PointsScale = Field(default_factory=PointsScale)
     scorecard: ScorecardSpec = Field(default_factory=ScorecardSpec)
+    learners: LearnersSpec = Field(default_factory=LearnersSpec)
     calibration: CalibrationSpec = Field(default_factory=CalibrationSpec)
     grades: GradesSpec = Field(default_factory=GradesSpec)
     rejects: RejectsSpec = Field(default_factory=RejectsSpec)
     blocks: Blocks = Field(default_factory=dict)
     segments: dict[str, str] = Field(default_factory=dict)
     swap_set: SwapSetSpec = Field(default_factory=SwapSetSpec)
+    policy: PolicySpec | None = None
     guard: GuardSpec = Field(default_factory=GuardSpec)
     seed: int = Field(0, ge=0, lt=2**31)
 

@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 
 from riskpilot.data.errors import InputError, quoted
+from riskpilot.data.policy_spec import PolicySpec
 from riskpilot.data.section import Section
 from riskpilot.data.spec import Spec
 
@@ -49,27 +50,35 @@ class _BlankKeepingLoader(_TextLoader):
 
 
 def read_spec(path: Path) -> Spec:
-    return check_spec(read_yaml(path), str(path))
+    return check_spec(read_yaml(path), str(path), path.parent)
 
 
-def read_yaml(path: Path, *, keep_blanks: bool = False) -> dict[str, Any]:
+def read_policy(given: Path | str | Mapping[str, Any]) -> PolicySpec:
+    """A YAML file, or a mapping with the same keys."""
+    if isinstance(given, Mapping):
+        return check_section(PolicySpec, given, "The policy")
+    return check_section(PolicySpec, read_yaml(Path(given), what="policy"), str(given))
+
+
+def read_yaml(path: Path, *, keep_blanks: bool = False, what: str = "spec") -> dict[str, Any]:
     """A key with no value is left out or, with `keep_blanks`, None."""
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_SPEC + 1)
         if len(content) > LARGEST_SPEC:
-            raise InputError(f"{path} is larger than {LARGEST_SPEC:,} bytes, the limit for a spec.")
-        _check_size(content, path)
+            raise InputError(f"{path} is larger than {LARGEST_SPEC:,} bytes, the limit for a {what}.")
+        _check_size(content, path, what)
         document = yaml.load(content, _BlankKeepingLoader if keep_blanks else _TextLoader)
     except OSError as error:
-        raise InputError(f"{path}: cannot read the spec ({error.strerror}).") from None
+        raise InputError(f"{path}: cannot read the {what} ({error.strerror}).") from None
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(f"{path}{line}: not valid YAML: {error.problem}.{_pasting_hint(content)}") from None
     except (yaml.YAMLError, OverflowError):
-        raise InputError(f"{path}: a spec must be text, saved as UTF-8.") from None
+        raise InputError(f"{path}: a {what} must be text, saved as UTF-8.") from None
     if not isinstance(document, dict):
-        raise InputError(f"{path}: a spec starts with the key  applications:")
+        first = "approve" if what == "policy" else "applications"
+        raise InputError(f"{path}: a {what} starts with a key, such as  {first}:")
     return document
 
 
@@ -78,7 +87,7 @@ def _pasting_hint(content: bytes) -> str:
     return "".join(hint for pattern, hint in _PASTED.items() if re.search(pattern, content))
 
 
-def _check_size(content: bytes, path: Path) -> None:
+def _check_size(content: bytes, path: Path, what: str) -> None:
     """Count values as they would be with aliases written out, before anything is built."""
     values = 0
     sizes: dict[str | None, int] = {}
@@ -91,12 +100,15 @@ def _check_size(content: bytes, path: Path) -> None:
             sizes[anchor] = values - before
         values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if len(opened) > DEEPEST_SPEC:
-            raise InputError(f"{path} nests deeper than {DEEPEST_SPEC} levels, the limit for a spec.")
+            raise InputError(f"{path} nests deeper than {DEEPEST_SPEC} levels, the limit for a {what}.")
         if values > MOST_VALUES:
-            raise InputError(f"{path} holds more than {MOST_VALUES:,} values, the limit for a spec.")
+            raise InputError(f"{path} holds more than {MOST_VALUES:,} values, the limit for a {what}.")
 
 
-def check_spec(document: Mapping[str, Any], place: str) -> Spec:
+def check_spec(document: Mapping[str, Any], place: str, folder: Path = Path()) -> Spec:
+    """A policy may be named as a file in `folder`."""
+    if isinstance(policy := document.get("policy"), Path | str):
+        document = {**document, "policy": read_policy(folder / policy)}
     return check_section(Spec, document, place)
 
 

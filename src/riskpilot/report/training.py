@@ -14,6 +14,12 @@ _METHODS = {
     "and gaps.",
     "scorecard": "Points for the bins of a selection of features, which add up to the score.",
     "lightgbm": "Gradient-boosted trees, stopped when the out-of-fold log loss no longer fell.",
+    "lightgbm_goss": "Boosted trees, each grown on the worst-fitted loans and a sample of the rest.",
+    "lightgbm_dart": "Boosted trees, each grown with some earlier trees left out.",
+    "lightgbm_extra_trees": "Boosted trees with thresholds drawn at random.",
+    "xgboost": "Boosted trees, grown by XGBoost.",
+    "catboost": "Boosted symmetric trees, grown by CatBoost.",
+    "additive": "Boosted trees of one feature each, added up into points.",
 }
 
 

@@ -140,7 +140,7 @@ def fit_run(
         for name, content in model_files(model).items():
             (folder / "model" / name).write_bytes(content)
         write_report(folder, results, render_training_report(results))
-        for card in (fit.scorecard for fit in contest.fits.values() if fit.scorecard):
+        if "scorecard" in contest.fits and (card := contest.fits["scorecard"].scorecard):
             (folder / "scorecard.yaml").write_text(scorecard_yaml(card, spec.scorecard), "utf-8")
         write_evidence(
             folder / "evidence", fingerprints, book.applications, book.split, portfolio,
