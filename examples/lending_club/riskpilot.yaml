@@ -6,7 +6,9 @@ applications:
   time: issue_d
   bad: "loan_status LIKE '%Charged Off'"      # also "Does not meet the credit policy. Status:Charged Off"
   good: "loan_status LIKE '%Fully Paid'"
+  outcome_window: life              # every loan has ended, so the PD is a lifetime PD
   set_by_lender: [int_rate, grade, sub_grade, installment, funded_amnt, funded_amnt_inv]
+  known_later: [total_rec_prncp, total_rec_int, total_rec_late_fee, recoveries]   # for the policies' money
   # Only what was known at the application. The file also has payments, recoveries and settlements.
   columns:
     - loan_amnt
@@ -52,3 +54,5 @@ applications:
     loan_to_income: amount applied for over annual income
     revolving_to_income: revolving balance over annual income
     open_share: share of credit lines that are open
+split:
+  holdout_start: 2011-01-01
