@@ -56,7 +56,7 @@ def ages_in(values: pl.Series, decided_on: pl.Series | None = None) -> Floats | 
         if decided_on is not None:
             readings.append(decided_on.dt.year().to_numpy() - numbers)
     elif values.dtype.is_temporal() and decided_on is not None:
-        readings = [_year_and_day(decided_on) - _year_and_day(values)]
+        readings = [(_calendar_days(decided_on) - _calendar_days(values)) / (12 * 31)]
     for years in readings:
         human = (years >= _YOUNGEST) & (years <= _OLDEST)
         if human.any() and human.sum() >= 0.9 * np.isfinite(years).sum():
@@ -64,10 +64,10 @@ def ages_in(values: pl.Series, decided_on: pl.Series | None = None) -> Floats | 
     return None
 
 
-def _year_and_day(dates: pl.Series) -> Floats:
-    """So that a difference reaches a whole number on the birthday itself."""
+def _calendar_days(dates: pl.Series) -> Floats:
+    """With 31 days to every month, so that a year is complete on the birthday itself."""
     year, month, day = (part.cast(pl.Float64) for part in (dates.dt.year(), dates.dt.month(), dates.dt.day()))
-    return (year + (32 * month + day - 33) / 512).to_numpy()
+    return ((12 * year + month) * 31 + day).to_numpy()
 
 
 @dataclass(frozen=True)

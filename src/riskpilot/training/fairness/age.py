@@ -41,8 +41,7 @@ def find_ages(model: Model, portfolio: Portfolio) -> list[Age]:
     derivations = Derivations(APPLICATIONS, model.card.plan.applications.derive)
     held = {*portfolio.features.columns, *portfolio.others.columns}
     behind = portfolio.columns(sorted(derivations.ancestry(inputs) & held), "fairness")
-    time = portfolio.inventory.plan.time
-    decided_on = portfolio.columns([time], "fairness")[time] if time in held else None
+    decided_on = _decided_on(portfolio)
     rows = sample_rows(portfolio.training.rows, _ROWS_COMPARED, portfolio.seed)
 
     ages: list[Age] = []
@@ -61,10 +60,13 @@ def find_ages(model: Model, portfolio: Portfolio) -> list[Age]:
 
 def check_age(model: Model, portfolio: Portfolio, age: Age) -> AgeRule:
     """Every input that is made from age is made again. The rest of the application stays as it was."""
-    rows = portfolio.training.rows
-    rows = sample_rows(rows[np.isfinite(age.years[rows])], _APPLICANTS, portfolio.seed)
+    rows, years = portfolio.training.rows, age.years
+    for values in portfolio.columns(age.carriers, "fairness").values():
+        if values.dtype.is_temporal() and (exact := ages_in(values, _decided_on(portfolio))) is not None:
+            years = exact  # A date of birth also tells how near the birthday is.
+    rows = sample_rows(rows[np.isfinite(years[rows])], _APPLICANTS, portfolio.seed)
     every = np.repeat(rows, len(_AGES))
-    whole, part = np.divmod(age.years[every], 1)
+    whole, part = np.divmod(years[every], 1)
     # Away from a birthday, on which two ways of counting years can disagree.
     older_by: Floats = np.tile(_AGES, len(rows)) - whole + part.any() * (part.clip(0.05, 0.95) - part)
 
@@ -131,6 +133,11 @@ def _verdict(rule: AgeRule) -> Finding:
         "applies, age may be scored only if they are treated at least as favourably."
     )
     return Finding(level="act", text=text)
+
+
+def _decided_on(portfolio: Portfolio) -> pl.Series | None:
+    time = portfolio.inventory.plan.time
+    return portfolio.columns([time], "fairness")[time] if time else None
 
 
 def _named_like_age(portfolio: Portfolio, also: list[str]) -> dict[str, pl.Series]:

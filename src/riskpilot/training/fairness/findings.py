@@ -19,7 +19,9 @@ def approval_finding(column: str, found: Disparities, sample: str) -> Finding:
     if ratio.surely_below(FOUR_FIFTHS):
         return Finding(level="act", text=f"{text}, which is under four fifths.")
     if not ratio.surely_above(FOUR_FIFTHS):
-        return Finding(level="check", text=f"{text}. The data cannot rule out a ratio under four fifths.")
+        is_under = (ratio.value or 0) < FOUR_FIFTHS
+        doubt = "under four fifths, though not surely" if is_under else "not surely above four fifths"
+        return Finding(level="check", text=f"{text}, which is {doubt}.")
     gap = "a real gap, though above four fifths" if ratio.surely_below(1) else "which chance can explain"
     return Finding(level="note", text=f"{text}, {gap}.")
 

@@ -30,7 +30,7 @@ class Proxies(Record):
 
 
 class Step(Record):
-    """The quick model without this feature and those before it. Changes are from the one with them all."""
+    """The quick model without this feature, those before it and their offspring; against the first one."""
 
     without: str
     ratio: float

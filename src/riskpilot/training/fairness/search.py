@@ -75,17 +75,28 @@ class Searcher:
         everything = np.arange(len(self._names))
         self._full = self._fit(everything, np.where(everything, 0, np.log(odds)))
 
-    def search(self, pair: Pair, others: Mapping[str, Pair]) -> Search | None:
-        """None where a half has too few of an outcome or of a group."""
+    def search(
+        self, pair: Pair, others: Mapping[str, Pair], ancestry: Mapping[str, set[str]]
+    ) -> Search | None:
+        """An input leaves with all that have it in their `ancestry`.
+
+        None where a half has too few of an outcome or of a group.
+        """
         kinds = (self._bad, ~self._bad, pair.group, pair.reference)
         if min(kind[rows].sum() for kind in kinds for rows in (self._chosen, self._checked)) < FEWEST_OF_EACH:
             return None
         rows, kept, (weights, covariance) = self._checked, np.arange(len(self._names)), self._full
         first = previous = weights @ self._design[:, rows]
         steps: list[Step] = []
-        while len(steps) < _MOST_STEPS and (place := self._choose(pair, kept, weights, covariance)):
-            name, kept = self._names[kept[place]], np.delete(kept, place)
-            weights, covariance = self._fit(kept, np.delete(weights, place))
+        goes_with = np.array(
+            [[one in ancestry.get(other, ()) for other in self._names] for one in self._names]
+        )
+        while len(steps) < _MOST_STEPS and (
+            place := self._choose(pair, kept, weights, covariance, goes_with[np.ix_(kept, kept)])
+        ):
+            name, stays = self._names[kept[place]], ~goes_with[kept[place], kept]
+            kept = kept[stays]
+            weights, covariance = self._fit(kept, weights[stays])
             log_odds = weights @ self._design[kept, rows]
             steps.append(self._measure(name, (first, previous, log_odds), pair, others))
             previous = log_odds
@@ -104,20 +115,24 @@ class Searcher:
             steps=tuple(steps),
         )
 
-    def _choose(self, pair: Pair, kept: Integers, weights: Floats, covariance: Floats) -> int | None:
+    def _choose(
+        self, pair: Pair, kept: Integers, weights: Floats, covariance: Floats, goes_with: Flags
+    ) -> int | None:
         """Of the inputs whose removal helps beyond luck, the one that helps most for the fit it costs."""
         rows, design = self._chosen, self._design[kept, self._chosen]
         now = pair.ratio(self._approved(weights @ design), rows)
         if len(kept) <= 2 or now[0] >= 1:
             return None
-        # Each removal is one Newton step from this fit, in which the other inputs take over what they can.
-        variances = covariance.diagonal()
-        without = (weights - (weights / variances)[:, None] * covariance) @ design
         by_luck, merits = -ndtri(_FALSE_ALARMS / (len(kept) - 1)), {}
-        for place in range(1, len(kept)):
-            gain, error = _less(pair.ratio(self._approved(without[place]), rows), now)
+        for place, gone in enumerate(goes_with):
+            if not 0 < gone.sum() < len(kept) - 1:
+                continue
+            # One Newton step from this fit, in which the other inputs take over what they can.
+            pull = np.linalg.solve(covariance[np.ix_(gone, gone)], weights[gone])
+            without = self._approved((weights - covariance[:, gone] @ pull) @ design)
+            gain, error = _less(pair.ratio(without, rows), now)
             if gain > max(_SMALLEST_GAIN, by_luck * error):
-                merits[place] = gain / (weights[place] ** 2 / variances[place] + 1)
+                merits[place] = gain / (weights[gone] @ pull + 1)
         return max(merits, key=merits.__getitem__, default=None)
 
     def _measure(
