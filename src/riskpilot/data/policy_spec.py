@@ -108,6 +108,12 @@ class PolicySpec(Section):
     reasons: ReasonsSpec = Field(default_factory=ReasonsSpec)
     adjustable: dict[str, AdjustableSpec] = Field(default_factory=dict)
 
+    @property
+    def cutoffs(self) -> list[tuple[ApproveSpec, ReviewSpec | None]]:
+        """Each segment's, and last those for everyone else."""
+        own = [(each.approve or self.approve, each.review or self.review) for each in self.segments]
+        return [*own, (self.approve, self.review)]
+
     @model_validator(mode="before")
     @classmethod
     def _has_default_cutoffs(cls, given: Any) -> Any:

@@ -1,12 +1,16 @@
 """A trained model: all that it takes to turn raw tables into PDs and decisions."""
 
+import hashlib
+import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from riskpilot.data.errors import InputError, counted, listed, quoted, suggestion
 from riskpilot.data.readers import Source
@@ -17,15 +21,17 @@ from riskpilot.features.building import Built, build
 from riskpilot.features.links import LARGE_BATCH
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.features.tables import require_ids
-from riskpilot.scoring.columns import CategoryTable
+from riskpilot.scoring.columns import ROWS_PER_TASK, CategoryTable
+from riskpilot.scoring.explanations import Explainer, Reference, reference_to_data
+from riskpilot.scoring.money import MONEY_FIGURES
 from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Columns, Policy, Ruling
 from riskpilot.scoring.rating import Rating
 from riskpilot.scoring.saved_lookups import SavedLookup
-from riskpilot.scoring.terms import Term, unseen_categories
+from riskpilot.scoring.terms import Term, term_to_data, unseen_categories
 from riskpilot.stats.arrays import Floats, Integers
+from riskpilot.stats.kernels import in_parallel, slices
 
 _OUTPUT_COLUMNS = (*RATING_COLUMNS, "decision", *REASON_COLUMNS)
-MONEY_FIGURES = ("expected_loss", "expected_profit", "break_even_rate", "largest_amount")
 _log = logging.getLogger("riskpilot")
 
 
@@ -50,6 +56,15 @@ def require_free_names(columns: Iterable[str | None], also: Sequence[str] = ()) 
         raise InputError(f"The scores have a column {quoted(taken[0])} of their own. Rename the input's.")
 
 
+def _digest(parts: Iterable[tuple[object, Mapping[str, NDArray[Any]]]]) -> str:
+    digest = hashlib.sha256()
+    for document, arrays in parts:
+        digest.update(json.dumps(document, sort_keys=True).encode())
+        for name in sorted(arrays):
+            digest.update(arrays[name].tobytes())
+    return digest.hexdigest()[:16]
+
+
 @dataclass(frozen=True, repr=False)
 class Model:
     card: ModelCard
@@ -57,6 +72,8 @@ class Model:
     """The log-odds are the sum of each weight times its term."""
     policy: Policy | None = None
     """None for a hand-written scorecard, and in training until the policy is fitted."""
+    reference: Reference | None = None
+    """The population that explanations compare an applicant with."""
 
     def __repr__(self) -> str:
         return f"<RiskPilot model {self.card.name}: {counted(len(self.card.plan.features), 'feature')}>"
@@ -65,6 +82,33 @@ class Model:
     def tables(self) -> tuple[str, ...]:
         """The tables that must come with the applications."""
         return tuple(name for name in self.card.plan.linked if name not in self.card.saved_lookups)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        if self.reference is None:
+            raise InputError(f"{quoted(self.card.name)} has no reference population to be explained against.")
+        return Explainer(self.terms, self.reference)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that makes the PD, score and grade. A new policy leaves it as it is."""
+        plan = self.card.plan.restricted_to([feature.name for feature in self.card.plan.features])
+        lookups = [
+            self.card.saved_lookups[name].restricted_to(lookup.table)
+            for name, lookup in plan.lookups.items()
+            if name in self.card.saved_lookups
+        ]
+        records = [each.model_dump(mode="json") for each in (self.card.rating, plan, *lookups)]
+        terms = [term_to_data(term) for _, term in self.terms]
+        return _digest([([records, [weight for weight, _ in self.terms]], {}), *terms])
+
+    @cached_property
+    def policy_fingerprint(self) -> str | None:
+        """Of the rules, cut-offs, money and reasons."""
+        if self.policy is None:
+            return None
+        reference = [reference_to_data(self.reference)] if self.reference else []
+        return _digest([(self.policy.model_dump(mode="json"), {}), *reference])
 
     def score(
         self,
@@ -87,7 +131,7 @@ class Model:
                 "This model's policy has no  money:  section. Add one, and apply it with  riskpilot policy"
             )
         table, built = self.build(applications, tables, keep, encoding)
-        self._warn_of_guesses(built.features)
+        self.warn_of_guesses(built.features)
         copied = {column: table.as_given(column) for column in [*self._id_in(table), *keep]}
         scores = self.decide(built.columns, height=table.height)
         if money and self.policy and self.policy.money:
@@ -142,7 +186,7 @@ class Model:
         return log_odds
 
     @cached_property
-    def _levels(self) -> dict[str, dict[str, set[str]]]:
+    def levels(self) -> dict[str, dict[str, set[str]]]:
         """Each category's levels, by their spelling without letter case."""
         levels: dict[str, dict[str, set[str]]] = {}
         for column in (column for _, term in self.terms for column in term.columns):
@@ -153,7 +197,7 @@ class Model:
     def _respellings(self, columns: Columns, names: Iterable[str]) -> dict[str, dict[str, str]]:
         respellings: dict[str, dict[str, str]] = {}
         for name in names:
-            if (levels := self._levels.get(name)) and columns[name].dtype == pl.String:
+            if (levels := self.levels.get(name)) and columns[name].dtype == pl.String:
                 alike = {
                     old: levels.get(old.casefold(), set()) for old in columns[name].unique().drop_nulls()
                 }
@@ -163,7 +207,7 @@ class Model:
                 respellings |= {name: new} if new else {}
         return respellings
 
-    def _warn_of_guesses(self, given: pl.DataFrame) -> None:
+    def warn_of_guesses(self, given: pl.DataFrame) -> None:
         for feature, new in self._respellings(given.to_dict(), given.columns).items():
             _log.warning(f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training.")
             given = given.with_columns(given[feature].replace(new))
@@ -179,7 +223,18 @@ class Model:
             )
 
     def _score_reasons(self, features: pl.DataFrame, columns: Columns, rows: Integers) -> list[pl.Series]:
-        return []
+        """A piece at a time, since contributions take eight bytes for each row and input."""
+        if not len(rows) or self.policy is None or (reasons := self.policy.reasons) is None:
+            return []
+        features = features.with_columns(**{name: columns[name].cast(pl.Float64) for name in reasons.counts})
+        explainer = self.explainer
+
+        def rank(piece: slice) -> list[pl.Series]:
+            chosen = features[rows[piece]]
+            return reasons.rank(chosen, explainer.inputs, explainer.contributions(chosen))
+
+        pieces = in_parallel(rank, slices(len(rows), ROWS_PER_TASK))
+        return [pl.concat(parts) for parts in zip(*pieces, strict=True)]
 
     def _id_in(self, table: Table) -> list[str]:
         column = self.card.plan.id

@@ -17,7 +17,7 @@ from riskpilot.stats.arrays import Floats
 Columns = Mapping[str, pl.Series]
 Special = Mapping[str, Sequence[float]]
 
-_FIGURES = ("expected_loss", "expected_profit", "break_even_rate", "largest_amount")
+MONEY_FIGURES = ("expected_loss", "expected_profit", "break_even_rate", "largest_amount")
 # Each round gains about a digit. The number is fixed, so that one row gets the same answer as a batch.
 _BREAK_EVEN_ROUNDS = 14
 _log = logging.getLogger("riskpilot")
@@ -116,7 +116,7 @@ class Money(Record):
             _log.warning(problem)
         if self.has_profit:
             steps["break_even_rate"] = self._break_even_rates(steps)
-        return {name: steps[name].alias(name) for name in _FIGURES if name in steps}
+        return {name: steps[name].alias(name) for name in MONEY_FIGURES if name in steps}
 
     def problems(self, steps: Columns) -> list[str]:
         """Why some rows of `evaluate` have no figures."""

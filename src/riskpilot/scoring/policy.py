@@ -24,14 +24,11 @@ REASON_COLUMNS = ("reason_1", "reason_2", "reason_3", "reason_4")
 
 UNPROFITABLE = "Expected losses and costs are too high for the amount, term and rate requested"
 NEAR_CUTOFF = "Close to the cut-off"
+TOO_RISKY = "The estimated risk is above the limit, though no single factor stands out"
 NO_SEGMENT = "Information needed to choose the cut-off is missing"
 NO_PROFIT = "Information needed to price the loan is missing"
 
 Columns = Mapping[str, pl.Series]
-
-
-def missing_text(column: str) -> str:
-    return f"Required information is missing: {column}"
 
 
 class Rule(Record):
@@ -143,6 +140,12 @@ class Policy(Record):
         if [each.condition is None for each in self.segments] != [False] * (len(self.segments) - 1) + [True]:
             raise ValueError("the last segment, and no other, must take everyone who is left")
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Every column that the model's plan must yield for this policy."""
+        others = [*(self.money.inputs if self.money else ()), *(self.reasons.counts if self.reasons else ())]
+        return tuple(dict.fromkeys([*self.columns, *self.never_null, *self.adjustable, *others]))
+
     def rule_on(self, inputs: Columns, rating: Columns) -> Ruling:
         return self.conclude(self.screen(inputs, rating))
 
@@ -202,7 +205,9 @@ class Policy(Record):
             if rule.if_null != "pass":
                 reasons.append((unknown & told[rule.if_null], rule.null_reason))
         for place in np.unique(found.missing[found.missing >= 0]):
-            reasons.append(((found.missing == place) & told["review"], missing_text(self.never_null[place])))
+            reasons.append(
+                ((found.missing == place) & told["review"], self.missing_reason(self.never_null[place]))
+            )
         return [
             *reasons,
             ((found.segment < 0) & told["review"], NO_SEGMENT),
@@ -211,20 +216,29 @@ class Policy(Record):
             (ruling.fell_short & told["review"], NEAR_CUTOFF),
         ]
 
+    def missing_reason(self, name: str) -> str:
+        """In the words that the score would use for the same gap, where it has any."""
+        worded = {factor.feature: factor.missing for factor in self.reasons.factors} if self.reasons else {}
+        return worded.get(name, f"Required information is missing: {name}")
+
     def reasons_for(self, ruling: Ruling, of_the_score: Sequence[pl.Series]) -> list[pl.Series]:
         """The policy's own reasons and then the score's, which are of the rows that fell short."""
-        height, most = len(ruling.codes), len(REASON_COLUMNS)
-        told = [(np.flatnonzero(rows), text) for rows, text in self.disclosures(ruling)]
-        texts = pl.Series([None, *(text for _, text in told)], dtype=pl.String)
-        candidates = [(rows, np.full(len(rows), place + 1)) for place, (rows, _) in enumerate(told)]
-        short = np.flatnonzero(ruling.fell_short)
+        told = self.disclosures(ruling)
+        worded = self.reasons.texts if self.reasons and of_the_score else ()
+        texts = list(dict.fromkeys([TOO_RISKY, *(text for _, text in told), *worded]))
+        candidates = [(np.flatnonzero(rows), np.full(rows.sum(), texts.index(text))) for rows, text in told]
+        short, none = np.flatnonzero(ruling.fell_short), len(texts)
         for column in of_the_score:
-            present = np.flatnonzero(column.is_not_null().to_numpy())
-            candidates.append((short[present], present + len(texts)))
-            texts = pl.concat([texts, column])
-        chosen, given = np.zeros((most + 1, height), dtype=np.uint32), np.zeros(height, dtype=np.int64)
-        for rows, places in candidates:
-            chosen[np.minimum(given[rows], most), rows] = places
-            given[rows] += 1
-        texts = texts.rechunk()
-        return [texts.gather(chosen[slot]).alias(name) for slot, name in enumerate(REASON_COLUMNS)]
+            places = column.cast(pl.Enum(texts)).to_physical().cast(pl.Int64).fill_null(none).to_numpy()
+            candidates.append((short, places))
+
+        chosen = np.full((len(REASON_COLUMNS), len(ruling.codes)), none, dtype=np.uint32)
+        for rows, places in candidates:  # Each takes the first free slot, unless it has been said already.
+            for slot in chosen:
+                taken = slot[rows]
+                slot[rows] = np.where(taken == none, places, taken)
+                waiting = (taken != none) & (taken != places)
+                rows, places = rows[waiting], places[waiting]
+        chosen[0, (chosen[0] == none) & (ruling.codes == DECLINE)] = texts.index(TOO_RISKY)
+        words = pl.Series([*texts, None], dtype=pl.String)
+        return [words.gather(slot).alias(name) for name, slot in zip(REASON_COLUMNS, chosen, strict=True)]

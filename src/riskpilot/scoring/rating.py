@@ -10,12 +10,12 @@ from riskpilot.data.record import Record
 from riskpilot.data.scale_spec import GradesSpec, PointsScale
 from riskpilot.stats.arrays import Floats, Integers
 
-_LARGEST_LOG_ODDS = 36.0  # The last whole number whose PD is below 1 in a 64-bit float.
-_DECIMALS_OF_POINTS = 8  # More than any card prints, and few enough to drop the trip through log-odds.
+LARGEST_LOG_ODDS = 36.0  # The last whole number whose PD is below 1 in a 64-bit float.
+DECIMALS_OF_POINTS = 8  # More than any card prints, and few enough to drop the trip through log-odds.
 
 
 def to_pd(log_odds: Floats) -> Floats:
-    pds: Floats = 1 / (1 + np.exp(-log_odds.clip(-_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)))
+    pds: Floats = 1 / (1 + np.exp(-log_odds.clip(-LARGEST_LOG_ODDS, LARGEST_LOG_ODDS)))
     return pds
 
 
@@ -66,5 +66,5 @@ class Rating(Record):
         if self.score == "whole points":
             scores = scores.round().cast(pl.Int64)
         elif self.score == "points":
-            scores = pl.Series(scores.to_numpy().round(_DECIMALS_OF_POINTS))
+            scores = pl.Series(scores.to_numpy().round(DECIMALS_OF_POINTS))
         return {"pd": pl.Series(pds), "score": scores, "grade": self.grades.of(pds)}

@@ -4,16 +4,19 @@ import hashlib
 import io
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from polars.exceptions import PolarsError
 
 from riskpilot.data.errors import InputError, as_bad_input
 from riskpilot.data.record import Record
 from riskpilot.data.spec_file import SPEC_SUFFIXES
 from riskpilot.scoring.expert import load_expert_scorecard
+from riskpilot.scoring.explanations import reference_from_data, reference_to_data
 from riskpilot.scoring.model import Model, ModelCard
 from riskpilot.scoring.policy import Policy
 from riskpilot.scoring.terms import term_from_data, term_to_data
@@ -22,7 +25,8 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 _DOCUMENT = "model.json"
 _POLICY = "policy.json"
-_ARRAY = re.compile(r"term(\d+)\.(\w+)\.npy")
+_REFERENCE = "reference.json"
+_ARRAY = re.compile(r"(term\d+|reference)\.(\w+)\.npy")
 
 
 class _WeightedTerm(Record):
@@ -37,20 +41,36 @@ class _Document(Record):
 
 def model_files(model: Model) -> dict[str, bytes]:
     """The content of the folder `model/`. Equal models give equal bytes."""
-    files, terms = {}, []
+    files: dict[str, bytes] = {}
+    terms = []
     for number, (weight, term) in enumerate(model.terms):
         document, arrays = term_to_data(term)
         terms.append(_WeightedTerm(weight=weight, term=document))
-        for name, array in arrays.items():
-            content = io.BytesIO()
-            np.save(content, array, allow_pickle=False)
-            files[f"term{number}.{name}.npy"] = content.getvalue()
+        files |= _array_files(f"term{number}", arrays)
+    if model.reference is not None:
+        document, arrays = reference_to_data(model.reference)
+        files |= {_REFERENCE: json.dumps(document, indent=1).encode()} | _array_files("reference", arrays)
     files[_DOCUMENT] = _Document(card=model.card, terms=tuple(terms)).model_dump_json(indent=1).encode()
     if model.policy is not None:
         files[_POLICY] = model.policy.model_dump_json(indent=1).encode()
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
     manifest = {"format": "riskpilot model", "format_version": FORMAT_VERSION, "sha256": checksums}
     return files | {MANIFEST: json.dumps(manifest, indent=1).encode()}
+
+
+def _array_files(owner: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, bytes]:
+    files = {}
+    for name, array in arrays.items():
+        content = io.BytesIO()
+        np.save(content, array, allow_pickle=False)
+        files[f"{owner}.{name}.npy"] = content.getvalue()
+    return files
+
+
+def write_model(model: Model, folder: Path) -> None:
+    folder.mkdir()
+    for name, content in model_files(model).items():
+        (folder / name).write_bytes(content)
 
 
 def load(run: Path | str) -> Model:
@@ -94,7 +114,7 @@ def _verified_files(folder: Path) -> dict[str, bytes]:
         )
     files = {}
     for name, checksum in manifest["sha256"].items():
-        if name not in (_DOCUMENT, _POLICY) and not _ARRAY.fullmatch(name):
+        if name not in (_DOCUMENT, _POLICY, _REFERENCE) and not _ARRAY.fullmatch(name):
             raise ValueError(f"{MANIFEST} lists an unknown file")
         files[name] = (folder / name).read_bytes()
         if hashlib.sha256(files[name]).hexdigest() != checksum:
@@ -104,16 +124,29 @@ def _verified_files(folder: Path) -> dict[str, bytes]:
 
 def _assemble(files: dict[str, bytes]) -> Model:
     document = _Document.model_validate_json(files[_DOCUMENT])
-    arrays: list[dict[str, Any]] = [{} for _ in document.terms]
+    arrays: dict[str, dict[str, Any]] = {f"term{number}": {} for number in range(len(document.terms))}
+    arrays["reference"] = {}
     for name, content in files.items():
         if match := _ARRAY.fullmatch(name):
-            arrays[int(match[1])][match[2]] = np.load(io.BytesIO(content), allow_pickle=False)
+            arrays[match[1]][match[2]] = np.load(io.BytesIO(content), allow_pickle=False)
     terms = tuple(
-        (each.weight, term_from_data(each.term, own))
-        for each, own in zip(document.terms, arrays, strict=True)
+        (each.weight, term_from_data(each.term, arrays[f"term{number}"]))
+        for number, each in enumerate(document.terms)
     )
     planned = {feature.name for feature in document.card.plan.features}
     if not terms or not all(planned.issuperset(term.inputs) for _, term in terms):
         raise ValueError("its terms do not fit its features")
-    policy = Policy.model_validate_json(files[_POLICY]) if _POLICY in files else None
-    return Model(document.card, terms, policy)
+    if _POLICY not in files and _REFERENCE not in files:
+        return Model(document.card, terms)
+    policy = Policy.model_validate_json(files[_POLICY])
+    reference = reference_from_data(json.loads(files[_REFERENCE]), arrays["reference"], terms)
+    plan = document.card.plan
+    yielded = {*plan.applications.columns, *plan.applications.derive}
+    yielded |= {name for lookup in plan.lookups.values() for name in lookup.columns}
+    yielded |= {name for history in plan.histories.values() for name in history.aggregates}
+    worded = sorted(factor.feature for factor in policy.reasons.factors) if policy.reasons else None
+    if not yielded.issuperset(policy.inputs) or worded != sorted(
+        {x for _, each in terms for x in each.inputs}
+    ):
+        raise ValueError("its policy does not fit its features")
+    return Model(document.card, terms, policy, reference)

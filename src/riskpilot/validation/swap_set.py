@@ -56,7 +56,7 @@ def swap_set(outcomes: Flags, old: Floats, new: Floats, customers: Integers | No
     codes = np.arange(len(outcomes)) if customers is None else customers
     both = np.minimum(old, new)
     kept, gained, lost, refused = (
-        _group(outcomes, members, codes)
+        swap_group(outcomes, members, codes)
         for members in (both, new - both, old - both, 1 - np.maximum(old, new))
     )
     return SwapSet(
@@ -70,7 +70,7 @@ def swap_set(outcomes: Flags, old: Floats, new: Floats, customers: Integers | No
     )
 
 
-def _group(outcomes: Flags, members: Floats, customers: Integers) -> SwapGroup:
+def swap_group(outcomes: Flags, members: Floats, customers: Integers) -> SwapGroup:
     loans, defaults = float(members.sum()), float(members[outcomes].sum())
     if not loans:
         return SwapGroup(loans=0, defaults=0, bad_rate=Estimate(why="Nobody is in this group."))

@@ -1,0 +1,122 @@
+"""From a policy as written to one that can screen applicants, before its cut-offs are fitted."""
+
+from collections.abc import Iterator
+
+from riskpilot.data.derivations import Derivations
+from riskpilot.data.errors import InputError, quoted
+from riskpilot.data.expressions import parse_expression
+from riskpilot.data.policy_spec import EVERYONE_ELSE, PolicySpec, RuleSpec
+from riskpilot.data.spec import APPLICATIONS
+from riskpilot.scoring.model import Model
+from riskpilot.scoring.money import MONEY_FIGURES, Money
+from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Cutoff, Policy, Rule, Segment
+from riskpilot.training.portfolio import Portfolio
+
+_RESERVED_NAMES = (*RATING_COLUMNS, "decision", *REASON_COLUMNS, *MONEY_FIGURES)
+_RESERVED_PREFIXES = ("policy_", "money_", "score_reason_")
+
+
+def draft_policy(
+    spec: PolicySpec, model: Model, portfolio: Portfolio, money: Money | None
+) -> tuple[Policy, list[str]]:
+    """The policy with cut-offs that admit everyone, and notes on how its names were read."""
+    known = {*portfolio.features.columns, *portfolio.others.columns}
+    of_money = money.expressions() if money else {}
+    for name in spec.derive:
+        if name in (*known, *of_money, *_RESERVED_NAMES) or name.startswith(_RESERVED_PREFIXES):
+            raise InputError(f"policy, derive: the name {quoted(name)} is taken. Choose a new one.")
+    own = {name: spec.derive[name] for name in Derivations("policy", spec.derive).expressions}
+
+    named: dict[str, None] = {}
+    for place, text in _expressions(spec):
+        columns = parse_expression(text, place).columns
+        given = [name for name in columns if name not in (*own, *of_money, *RATING_COLUMNS)]
+        if figures := [
+            name for name in given if name in (*MONEY_FIGURES, "instalment") and name not in known
+        ]:
+            raise InputError(f"{place}: {_unpriced(figures[0], money)}")
+        portfolio.require_decidable(given, place)
+        named |= dict.fromkeys(columns)
+    if any(approve.expected_profit is not None for approve, _ in spec.cutoffs):
+        if "expected_profit" not in of_money:
+            raise InputError(f"policy, approve: {_unpriced('expected_profit', money)}")
+        named["expected_profit"] = None
+
+    derive, read = _steps_needed(of_money | own, list(named))
+    inputs = [name for name in read if name not in RATING_COLUMNS]
+    if money and (hidden := [name for name in money.inputs if name in RATING_COLUMNS[1:]]):
+        raise InputError(
+            f"policy, money: {quoted(hidden[0])} is the name of one of the model's own columns. Derive a "
+            "column with another name in the spec, and use that."
+        )
+    policy = Policy(
+        derive=derive,
+        rules=tuple(map(_rule, spec.rules)),
+        segments=(
+            *(Segment(name=s.name, condition=s.when, approve=Cutoff(), review=None) for s in spec.segments),
+            Segment(name=EVERYONE_ELSE, condition=None, approve=Cutoff(), review=None),
+        ),
+        never_null=_never_null(model, portfolio) if spec.unexpected_nulls == "review" else (),
+        columns=tuple(inputs),
+        special=portfolio.special([*inputs, *(money.inputs if money else ())]),
+        adjustable=spec.adjustable,
+        money=money,
+    )
+    return policy, [
+        f"In the policy, {quoted(name)} is RiskPilot's own figure, not the applications' column of that name."
+        for name in named
+        if name in known and name in (*RATING_COLUMNS, *of_money)
+    ]
+
+
+def _expressions(spec: PolicySpec) -> Iterator[tuple[str, str]]:
+    """Each with its place."""
+    yield from ((f"policy, derive.{name}", text) for name, text in spec.derive.items())
+    for number, rule in enumerate(spec.rules, 1):
+        yield from ((f"policy, rule {number}, {key}", text) for key, text in rule.conditions.items())
+    yield from ((f"policy, segment {quoted(each.name)}", each.when) for each in spec.segments)
+
+
+def _unpriced(figure: str, money: Money | None) -> str:
+    if figure == "break_even_rate":
+        return "a policy cannot use break_even_rate. A loan is priced below it where  expected_profit < 0"
+    needs = {"expected_loss": "amount", "largest_amount": "affordable_instalment"}.get(
+        figure, "rate and term"
+    )
+    return f"{figure} needs {'the' if money else 'a'}  money:  section to give {needs}."
+
+
+def _steps_needed(chain: dict[str, str], wanted: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The steps behind these names, and the columns that they start from. A step may hide a column."""
+    needed, steps = dict.fromkeys(wanted), []
+    for name, text in reversed(chain.items()):
+        if name in needed:
+            del needed[name]
+            needed |= dict.fromkeys(parse_expression(text, f"policy, derive.{name}").columns)
+            steps.append((name, text))
+    return dict(reversed(steps)), list(needed)
+
+
+def _rule(spec: RuleSpec) -> Rule:
+    ((key, text),) = spec.conditions.items()
+    return Rule(
+        condition=f"NOT ({text})" if key == "decline_unless" else text,
+        action="review" if key == "review_if" else "decline",
+        reason=spec.reason,
+        if_null=spec.if_null,
+    )
+
+
+def _never_null(model: Model, portfolio: Portfolio) -> tuple[str, ...]:
+    """Raw inputs count too, and come first: a formula can hide a null, or have nulls of its own."""
+    plan, rows = model.card.plan, portfolio.training.rows
+    features = [feature.name for feature in plan.features]
+    behind = Derivations(APPLICATIONS, plan.applications.derive).sources(features) - {*features}
+    held = behind & {*portfolio.features.columns, *portfolio.others.columns}
+    whole = [
+        name
+        for name, values in portfolio.columns(sorted(held), "policy").items()
+        if not values.has_nulls() or not values.gather(rows).has_nulls()
+    ]
+    derived_last = sorted(model.card.never_null, key=lambda name: name in plan.applications.derive)
+    return (*whole, *derived_last)
