@@ -30,6 +30,15 @@ class Chart:
     figure: Json
 
 
+@dataclass(frozen=True)
+class Dot:
+    label: str
+    low: float
+    value: float
+    high: float
+    hover: str
+
+
 def model_charts(models: Models, constant: ModelEvaluation) -> list[Chart]:
     """The charts that these results allow: a sample of one class has no ROC curve, for example."""
     colours = dict(zip(models, cycle(_MODEL_COLOURS)))
@@ -168,27 +177,33 @@ def _shortened(label: str) -> str:
 
 
 def _bad_rates(feature: FeatureRisk, overall: float) -> Chart:
-    bins, places = feature.bins, list(range(len(feature.bins)))
-    rates = {
-        "name": "bad rate",
-        "x": [each.bad_rate for each in bins],
+    dots = [
+        Dot(each.label, each.low, each.bad_rate, each.high, f"{each.defaults:,} of {each.loans:,} defaulted")
+        for each in feature.bins
+    ]
+    figure = dot_figure("bad rate", dots, chart_axis("Bad rate", rangemode="tozero"), ("all loans", overall))
+    return Chart(feature.name, f"Information value {feature.information_value:.3f}", figure)
+
+
+def dot_figure(name: str, dots: Sequence[Dot], xaxis: Json, reference: tuple[str, float]) -> Json:
+    """A labelled row for each dot, and a named upright line to read them against."""
+    places, ends = list(range(len(dots))), (len(dots) - 0.5, -0.5)
+    trace = {
+        "name": name,
+        "x": [dot.value for dot in dots],
         "y": places,
-        "text": [f"{each.defaults:,} of {each.loans:,} defaulted" for each in bins],
-        "error_x": _error_bars([(each.low, each.bad_rate, each.high) for each in bins]),
+        "text": [dot.hover for dot in dots],
+        "error_x": _error_bars([(dot.low, dot.value, dot.high) for dot in dots]),
         "mode": "markers",
         "marker": {"color": _MODEL_COLOURS[0], "size": 7},
         "hoverinfo": "x+text",
     }
-    labels = [_shortened(each.label) for each in bins]
-    ends = (len(bins) - 0.5, -0.5)
-    figure = chart_figure(
-        [rates, _reference("all loans", (overall, overall), ends)],
-        xaxis=chart_axis("Bad rate", rangemode="tozero"),
-        yaxis=chart_axis(
-            "", tickvals=places, ticktext=[_text(label) for label in labels], range=ends, zeroline=False
-        ),
+    labels = [_text(_shortened(dot.label)) for dot in dots]
+    return chart_figure(
+        [trace, _reference(reference[0], (reference[1], reference[1]), ends)],
+        xaxis=xaxis,
+        yaxis=chart_axis("", tickvals=places, ticktext=labels, range=ends, zeroline=False),
     )
-    return Chart(feature.name, f"Information value {feature.information_value:.3f}", figure)
 
 
 def _error_bars(intervals: Sequence[tuple[float, float, float]]) -> Json:

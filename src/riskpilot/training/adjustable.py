@@ -12,10 +12,12 @@ from riskpilot.training.portfolio import Portfolio
 
 MOST_COMBINATIONS = 100_000
 
+_KINDS = ("number", "text")
+
 
 def require_adjustable(adjustable: Mapping[str, AdjustableSpec], portfolio: Portfolio) -> list[str]:
     """Refuse what no applicant could change. Returns the columns that scoring must read to try changes."""
-    columns = list(adjustable)
+    columns, plan = list(adjustable), portfolio.inventory.plan.applications
     for name, spec in adjustable.items():
         place = f"adjustable.{name}"
         _require_input(name, portfolio, "adjustable")
@@ -28,6 +30,8 @@ def require_adjustable(adjustable: Mapping[str, AdjustableSpec], portfolio: Port
             expression = parse_expression(text, f"{place}.updates.{follower}")
             for column in (follower, *expression.columns):
                 _require_input(column, portfolio, f"{place}.updates")
+            if plan.columns[follower].kind not in _KINDS:
+                raise InputError(f"{place}.updates: {quoted(follower)} is neither a number nor a category.")
             own = portfolio.columns([follower, *expression.columns], place)
             result, _ = expression.evaluate({key: values.clear() for key, values in own.items()}, 0, {})
             if result.dtype != own[follower].dtype:
@@ -60,7 +64,7 @@ def _require_input(name: str, portfolio: Portfolio, place: str) -> None:
 
 def _require_values(name: str, spec: AdjustableSpec, portfolio: Portfolio, place: str) -> None:
     column = portfolio.inventory.plan.applications.columns[name]
-    if column.kind not in ("number", "text"):
+    if column.kind not in _KINDS:
         raise InputError(
             f"{place}: only a number or a category can be adjusted, and this is a {column.kind}."
         )

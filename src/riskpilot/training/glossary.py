@@ -1,13 +1,17 @@
 """What a plan's features are called in plain language, and which of them are about the same thing."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.spec import APPLICATIONS, Statistic
 from riskpilot.data.windows import parse_window
 from riskpilot.features.aggregates import Aggregate
 from riskpilot.features.plan import FeaturePlan
+
+if TYPE_CHECKING:
+    from riskpilot.data.expressions.syntax import Node
 
 _WORD_BREAK = re.compile(
     r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[a-zA-Z]{2})(?=\d)|(?<=\d)(?=[a-zA-Z]{2})"
@@ -43,21 +47,16 @@ _OF_CONDITIONS: dict[Statistic, str] = {
     "mean": 'share of records marked "{}"',
 }
 _CONDITIONS = {
-    "eq",
-    "neq",
-    "lt",
-    "lte",
-    "gt",
-    "gte",
-    "and",
-    "or",
-    "not",
-    "in",
-    "between",
-    "is",
-    "like",
-    "ilike",
-}
+    "eq", "neq", "lt", "lte", "gt", "gte", "and", "or", "not", "in", "between", "is", "like", "ilike",
+}  # fmt: skip
+_RELATIONS = {"div": "relative to", "sub": "less"}
+_ZERO_WITHOUT_ROWS = ("count", "count_present", "distinct")
+
+
+class Pair(NamedTuple):
+    first: str
+    relation: str
+    second: str
 
 
 def spelled_out(name: str) -> str:
@@ -95,8 +94,9 @@ class Glossary:
             own = description != aggregate.description(table, self._plan.histories[table].descriptions)
             if not own or feature not in self._descriptions:
                 return self._of_aggregate(table, aggregate)
-        if (parts := self.ratio(feature)) and self._only_restates(feature, parts):
-            return self._of_ratio(*parts)
+        if (pair := self.pair(feature)) and self._only_restates(feature, pair):
+            base = "all history" if self._compares_windows(pair) else self.name(pair.second)
+            return f"{self.name(pair.first)} {pair.relation} {base}"
         if description in (feature, self._derive.get(feature)):
             return spelled_out(feature)
         # A description that was put together for a date or a look-up quotes raw names.
@@ -113,9 +113,9 @@ class Glossary:
         return subjects.pop() if len(subjects) == 1 else None
 
     def topic(self, feature: str) -> str:
-        """Features of one topic share a reason. A ratio is about its numerator."""
-        parts = self.ratio(feature)
-        return self.subject(feature) or (self.topic(parts[0]) if parts else feature)
+        """Features of one topic share a reason. A ratio or a difference is about its first part."""
+        pair = self.pair(feature)
+        return self.subject(feature) or (self.topic(pair.first) if pair else feature)
 
     def history(self, feature: str) -> str | None:
         """The one history that a feature is made from."""
@@ -124,48 +124,48 @@ class Glossary:
 
     def needed_history(self, feature: str) -> str | None:
         """The history without which a feature has the same value for everyone."""
-        tables = map(self.needed_history, self.ratio(feature) or ())
-        return self.history(feature) or next(filter(None, tables), None)
+        pair = self.pair(feature)
+        for part in (pair.first, pair.second) if pair else ():
+            if part in self.aggregates and self.aggregates[part][1].statistic not in _ZERO_WITHOUT_ROWS:
+                return self.aggregates[part][0]
+        return self.history(feature)
 
     def row_count(self, table: str) -> str | None:
         """The feature that counts all of a history's rows, if the plan has it."""
         aggregates = self._plan.histories[table].aggregates
         return next((name for name in aggregates if aggregates[name] == Aggregate(statistic="count")), None)
 
-    def ratio(self, feature: str) -> tuple[str, str] | None:
-        """The columns of  a / b  or of  a / NULLIF(b, 0)."""
+    def pair(self, feature: str) -> Pair | None:
+        """The parts of  a / b  or  a - b, if they are features. Either may be inside NULLIF."""
         if feature not in self._derive:
             return None
-        from riskpilot.data.expressions.syntax import parse
-
-        tree = parse(self._derive[feature])
-        if tree.operation != "div":
+        tree = _parsed(self._derive[feature])
+        if tree.operation not in _RELATIONS:
             return None
-        above, below = tree.operands
-        below = below.operands[0] if below.operation == "nullif" else below
-        return (above.word, below.word) if above.operation == below.operation == "column" else None
+        first, second = map(_bare_column, tree.operands)
+        if first in self._descriptions and second in self._descriptions:
+            return Pair(first, _RELATIONS[tree.operation], second)
+        return None
 
     def _sources(self, feature: str) -> set[str]:
         return self._derivations.sources([feature]) - {self._plan.time}
 
-    def _only_restates(self, feature: str, parts: tuple[str, str]) -> bool:
-        """Whether a ratio's description was put together from its parts, and not written by the lender."""
-        description = self._descriptions.get(feature, self._derive[feature]).casefold()
-        quotes = [
-            any(text.casefold() in description for text in (part, self._descriptions.get(part, part)))
-            for part in parts
-        ]
-        return all(quotes) or (quotes[0] and self._differ_in_window(*parts))
+    def _only_restates(self, feature: str, pair: Pair) -> bool:
+        """Whether the description was put together from the parts, and not written by the lender."""
+        description = self._descriptions.get(feature, self._derive[feature])
+        first, second = self._descriptions[pair.first], self._descriptions[pair.second]
+        made = (
+            self._derive[feature],
+            f"{first} {pair.relation} {second}",
+            f"{first}, relative to all history",
+        )
+        return re.sub("[()]", "", description) in {re.sub("[()]", "", text) for text in made}
 
-    def _differ_in_window(self, above: str, below: str) -> bool:
-        if above not in self.aggregates:
+    def _compares_windows(self, pair: Pair) -> bool:
+        if pair.first not in self.aggregates or pair.relation != _RELATIONS["div"]:
             return False
-        table, recent = self.aggregates[above]
-        return self.aggregates.get(below) == (table, recent.model_copy(update={"window": "all"}))
-
-    def _of_ratio(self, above: str, below: str) -> str:
-        base = "all history" if self._differ_in_window(above, below) else self.name(below)
-        return f"{self.name(above)} relative to {base}"
+        table, recent = self.aggregates[pair.first]
+        return self.aggregates.get(pair.second) == (table, recent.model_copy(update={"window": "all"}))
 
     @cached_property
     def _raw_names(self) -> set[str]:
@@ -205,9 +205,7 @@ class Glossary:
         plan = self._plan.histories[table].table
         if column not in plan.derive:
             return column in plan.columns and plan.columns[column].kind == "boolean"
-        from riskpilot.data.expressions.syntax import parse
-
-        return parse(plan.derive[column]).operation in _CONDITIONS
+        return _parsed(plan.derive[column]).operation in _CONDITIONS
 
 
 def period_of(aggregate: Aggregate) -> str | None:
@@ -223,3 +221,17 @@ def period_of(aggregate: Aggregate) -> str | None:
         return "weighted to recent records"
     words = window.words.replace(" row", " month" if aggregate.monthly else " record")
     return words.removeprefix("the ").replace("last 1 ", "last ")
+
+
+@lru_cache(maxsize=4096)
+def _parsed(text: str) -> "Node":
+    from riskpilot.data.expressions.syntax import parse
+
+    return parse(text)
+
+
+def _bare_column(node: "Node") -> str:
+    """Empty for anything but a column."""
+    while node.operation == "nullif":
+        node = node.operands[0]
+    return node.word if node.operation == "column" else ""

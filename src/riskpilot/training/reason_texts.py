@@ -71,7 +71,7 @@ def word_factor(
         feature=feature.name,
         kind=feature.kind,
         name=name,
-        missing=coded(code, wording.missing or f"{name}: {_absence(aggregate)}"),
+        missing=coded(code, wording.missing or f"{name}: {_absence(feature, aggregate, glossary)}"),
         phrases=tuple(each.model_copy(update={"text": coded(code, each.text)}) for each in phrases),
         otherwise=coded(code, otherwise),
     )
@@ -81,9 +81,9 @@ def coded(code: str | None, text: str) -> str:
     return f"[{code}] {text}" if code else text
 
 
-def _absence(aggregate: Aggregate | None) -> str:
+def _absence(feature: Feature, aggregate: Aggregate | None, glossary: Glossary) -> str:
     if aggregate is None:
-        return "missing"
+        return "missing or cannot be calculated" if glossary.pair(feature.name) else "missing"
     too_little = aggregate.statistic in _NEED_SEVERAL_ROWS or aggregate.then in _NEED_SEVERAL_ROWS
     return "too little history" if too_little or aggregate.monthly else "no history"
 
