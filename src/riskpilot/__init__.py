@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from riskpilot.workflows.ablate import ablate
     from riskpilot.workflows.audit import audit_data
     from riskpilot.workflows.demo import demo
+    from riskpilot.workflows.explain import explain
     from riskpilot.workflows.features import build_features
     from riskpilot.workflows.init import init
     from riskpilot.workflows.outcomes import study_outcomes
+    from riskpilot.workflows.policy import apply_policy
     from riskpilot.workflows.train import train
     from riskpilot.workflows.validate import validate
 
@@ -25,9 +27,11 @@ __all__ = [
     "Model",
     "Scorecard",
     "ablate",
+    "apply_policy",
     "audit_data",
     "build_features",
     "demo",
+    "explain",
     "init",
     "load",
     "study_outcomes",
@@ -42,9 +46,11 @@ _HOMES = {
     "Model": "scoring.model",
     "Scorecard": "estimators.scorecard",
     "ablate": "workflows.ablate",
+    "apply_policy": "workflows.policy",
     "audit_data": "workflows.audit",
     "build_features": "workflows.features",
     "demo": "workflows.demo",
+    "explain": "workflows.explain",
     "init": "workflows.init",
     "load": "scoring.storage",
     "study_outcomes": "workflows.outcomes",

@@ -7,9 +7,11 @@ from typer import Exit, Option, Typer
 from riskpilot.cli.ablate import ablate
 from riskpilot.cli.audit import audit
 from riskpilot.cli.demo import demo
+from riskpilot.cli.explain import explain
 from riskpilot.cli.features import features
 from riskpilot.cli.init import init
 from riskpilot.cli.outcomes import outcomes
+from riskpilot.cli.policy import policy
 from riskpilot.cli.score import score
 from riskpilot.cli.train import train
 from riskpilot.cli.validate import validate
@@ -34,5 +36,5 @@ def riskpilot(
     """From a lender's raw tables to a validated default model."""
 
 
-for command in (demo, init, audit, outcomes, features, train, ablate, score, validate):
+for command in (demo, init, audit, outcomes, features, train, ablate, policy, score, explain, validate):
     app.command()(command)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from riskpilot.cli.policy import print_policy
 from riskpilot.cli.terminal import print_item, print_items, print_paragraph
 from riskpilot.data.errors import counted, listed, quoted
 from riskpilot.data.windows import horizon_words
@@ -63,6 +64,9 @@ def print_training(results: "TrainingResults", run: Path) -> None:
     print_paragraph(verdict.headline)
     for warning in verdict.warnings:
         print_item(f"Warning: {warning}")
+    for warning in results.decisions.fairness.warnings:
+        print_item(f"Warning: {warning}")
+    print_policy(results.decisions.policy)
     print(f"\nReport: {run / 'report.html'}")
 
 

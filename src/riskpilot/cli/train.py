@@ -18,6 +18,9 @@ def train(
     time: options.Time = None,
     holdout_column: options.HoldoutColumn = None,
     models: options.Models = None,
+    policy: Annotated[
+        Path | None, Option(metavar="FILE", help="A lending policy. Default: the spec's, or approve 80%.")
+    ] = None,
     seed: options.Seed = None,
     split_from: Annotated[Path | None, Option(metavar="RUN", help="Use this earlier run's split.")] = None,
     no_leak_guard: Annotated[
@@ -36,6 +39,6 @@ def train(
         results = train(
             source, out=out, models=names, split_from=split_from, force=force, progress=progress,
             target=target, bad=bad, good=good, id=id_column, time=time, holdout_column=holdout_column,
-            encoding=encoding, seed=seed, leak_guard=not no_leak_guard,
+            encoding=encoding, seed=seed, leak_guard=not no_leak_guard, policy=policy,
         )  # fmt: skip
     print_training(results, out)

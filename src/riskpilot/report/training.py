@@ -4,7 +4,11 @@ from dataclasses import dataclass
 
 from riskpilot.report.ablation import switch_of
 from riskpilot.report.charts import Chart, bad_rate_charts, model_charts
+from riskpilot.report.explanations import ExplanationsView
+from riskpilot.report.fairness import fairness_view
 from riskpilot.report.page import render_page
+from riskpilot.report.policy import PolicyView
+from riskpilot.report.strategy import StrategyView
 from riskpilot.report.validation import validation_charts
 from riskpilot.training.results import Sample, TrainingResults
 from riskpilot.validation.results import Difference, ModelEvaluation
@@ -69,6 +73,10 @@ def render_training_report(results: TrainingResults) -> str:
         methods=_METHODS,
         switch=switch_of(results.sources),
         validation_charts=validation_charts(results.validation),
+        policy=PolicyView(results.decisions.policy),
+        strategy=StrategyView(results.decisions.strategy),
+        explanations=ExplanationsView(results.decisions.explanations),
+        fairness=fairness_view(results.decisions.fairness),
         leading=leading,
         other=other,
         charts=bad_rate_charts(results.audit.risk),

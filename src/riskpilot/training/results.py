@@ -10,6 +10,7 @@ from riskpilot.scoring.rating import Rating
 from riskpilot.training.ablation.results import Ablation
 from riskpilot.training.audit_results import Audit
 from riskpilot.training.calibration import CalibrationReview
+from riskpilot.training.policy.results import DecisionResults
 from riskpilot.training.rejects.results import RejectInference
 from riskpilot.validation.results import Difference, Estimate, ModelEvaluation
 from riskpilot.validation.review_results import Validation
@@ -107,6 +108,8 @@ class TrainingResults(Record):
     rating: Rating
     """The champion's calibration, points scale and grades."""
     validation: Validation
+    decisions: DecisionResults
+    """The policy, and what it approves, earns and tells applicants."""
     sources: Ablation | None
     """What each data source adds to a quick model; None where there is one source."""
     documentation: Documentation

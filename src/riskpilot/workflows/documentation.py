@@ -72,6 +72,10 @@ def _spec_as_run(inputs: Inputs) -> str:
     }
     for name in inputs.spec.tables:
         sections[name]["file"] = _file(inputs, name) or f"{name}.parquet"
+    return spec_yaml(document)
+
+
+def spec_yaml(document: Mapping[str, Any]) -> str:
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
 
 
@@ -105,4 +109,4 @@ def _limits(book: Book, model: Model) -> Iterator[str]:
             f"{counted(len(model.card.never_null), 'input')} never had a null in training, so the PD of an "
             "applicant who lacks one is a guess."
         )
-    yield "Protected columns are no inputs, but others may stand in for them. Fairness has not been tested."
+    yield "Other columns may stand in for a protected one. Fairness can be tested only for those in the data."

@@ -4,22 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 from riskpilot.audit.examination import examine
 from riskpilot.data.readers import Source
+from riskpilot.data.spec_file import read_policy
 from riskpilot.learners import learner_names
 from riskpilot.report.notebook import framed
 from riskpilot.report.scorecard import scorecard_yaml
 from riskpilot.report.training import render_training_report
 from riskpilot.scoring.model import require_free_names
-from riskpilot.scoring.storage import model_files
+from riskpilot.scoring.storage import write_model
 from riskpilot.training.contest import fit_models, judge
 from riskpilot.training.results import TrainingResults
 from riskpilot.training.split import HOLDOUT
 from riskpilot.training.verdict import reach_verdict
 from riskpilot.workflows.book import prepare_book
 from riskpilot.workflows.champion import champion_model, validate_champion
+from riskpilot.workflows.decisions import decide
 from riskpilot.workflows.documentation import document
 from riskpilot.workflows.evidence import Fingerprints, write_evidence
 from riskpilot.workflows.inputs import ColumnOptions, Inputs, SpecOrTable, gather_inputs
@@ -45,6 +47,7 @@ def train(
     out: Path | str,
     tables: Mapping[str, Source] | None = None,
     models: Sequence[str] | None = None,
+    policy: Path | str | Mapping[str, Any] | None = None,
     split_from: Path | str | None = None,
     leak_guard: bool = True,
     force: bool = False,
@@ -55,14 +58,18 @@ def train(
 
     `source` is a spec (a YAML path or a mapping) or one table (a path or a frame). `tables` gives frames or
     paths in place of a spec's files. The options are `target`, `bad`, `good`, `id`, `time`, `holdout_column`
-    and `seed`, as on the command line. `leak_guard=False` turns the leakage guard off.
-    Bad input raises `InputError`, and leaves `out` as it was.
+    and `seed`, as on the command line. `policy` replaces the spec's policy, and `leak_guard=False` turns the
+    leakage guard off. Bad input raises `InputError`, and leaves `out` as it was.
     """
     names = learner_names(models)
     inputs = gather_inputs(source, tables, **options)
     if not leak_guard:
         guard = inputs.spec.guard.model_copy(update={"leaks": False})
         inputs = replace(inputs, spec=inputs.spec.model_copy(update={"guard": guard}))
+    if policy is not None:
+        files = () if isinstance(policy, Mapping) else (Path(policy),)
+        spec = inputs.spec.model_copy(update={"policy": read_policy(policy)})
+        inputs = replace(inputs, spec=spec, paths=(*inputs.paths, *files))
     run = RunFolder(Path(out), force, inputs.paths)
     run.check()
     results, write = fit_run(inputs, names, progress, split_from=Path(split_from) if split_from else None)
@@ -106,6 +113,8 @@ def fit_run(
         out_of_fold=contest.out_of_fold_pds[contest.champion],
         holdout=judgement.holdout_pds[contest.champion],
     )
+    progress("Fitting the policy", 0)
+    model, decisions = decide(model, portfolio, spec.policy)
     progress("Auditing the data", 0)
     fingerprints = Fingerprints.of(inputs, book.planned.tables)
     results = _Trained(
@@ -125,6 +134,7 @@ def fit_run(
         audit=examine(book),
         rating=model.card.rating,
         validation=validation,
+        decisions=decisions,
         sources=sources,
         documentation=document(
             inputs, book, model, names, fingerprints.sha256, reused_split=bool(split_from)
@@ -136,9 +146,8 @@ def fit_run(
 
     def write(folder: Path) -> None:
         progress("Writing the run", 0)
-        (folder / "model").mkdir()
-        for name, content in model_files(model).items():
-            (folder / "model" / name).write_bytes(content)
+        write_model(model, folder / "model")
+        (folder / "policy.yaml").write_text(decisions.policy.document, "utf-8")
         write_report(folder, results, render_training_report(results))
         if "scorecard" in contest.fits and (card := contest.fits["scorecard"].scorecard):
             (folder / "scorecard.yaml").write_text(scorecard_yaml(card, spec.scorecard), "utf-8")
