@@ -35,7 +35,7 @@ def _dependence_chart(dependence: Dependence, span: tuple[float, float]) -> Char
     ]
     axis = chart_axis(
         "Contribution to the log-odds",
-        tickformat="+.2~f",
+        tickformat=".2~f",
         hoverformat="+.3f",
         autorangeoptions={"include": span},
     )

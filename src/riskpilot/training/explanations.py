@@ -71,7 +71,7 @@ def study_explanations(model: Model, portfolio: Portfolio) -> ExplanationResults
     """Under the model that ships, which has its policy."""
     policy, reasons = policy_and_reasons(model)
     rows, catalogue = training_sample(portfolio), {each.name: each for each in model.card.plan.features}
-    needed = portfolio.columns(dict.fromkeys([*catalogue, *policy.columns, *reasons.counts]), "reasons")
+    needed = portfolio.columns(dict.fromkeys([*catalogue, *policy.inputs]), "reasons")
     columns = {name: values.gather(rows) for name, values in needed.items()}
     features = model.features_in(columns, len(rows))
     shares = dict(zip(model.explainer.inputs, model.explainer.contributions(features).T, strict=True))
@@ -148,13 +148,13 @@ def _by_range(values: Floats, special: tuple[float, ...]) -> list[tuple[str, Fla
     size = max(FEWEST_APPLICANTS, len(ordered) // _MOST_BANDS)
     cuts: list[float] = []
     start = 0
-    while start + size < len(ordered):
+    while start + 1.5 * size < len(ordered):
         # The next value that differs, so that equal values stay together.
         place = int(np.searchsorted(ordered, ordered[start + size - 1], side="right"))
         if len(ordered) - place < FEWEST_APPLICANTS:
             # A run of equal values reaches the top: cut below it.
             place = int(np.searchsorted(ordered, ordered[start + size - 1]))
-            if place - start < FEWEST_APPLICANTS:
+            if min(place - start, len(ordered) - place) < FEWEST_APPLICANTS:
                 break
         cuts.append(_round_cut(ordered, start, place))
         start = int(np.searchsorted(ordered, cuts[-1]))

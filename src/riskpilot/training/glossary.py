@@ -100,7 +100,10 @@ class Glossary:
         if description in (feature, self._derive.get(feature)):
             return spelled_out(feature)
         # A description that was put together for a date or a look-up quotes raw names.
-        return re.sub(r"\w+", lambda word: self._if_raw(word[0]), description)
+        words = re.sub(r"\w+", lambda word: self._if_raw(word[0]), description)
+        # A district's average salary is not the applicant's.
+        lookup = next((name for name, each in self._plan.lookups.items() if feature in each.columns), "")
+        return words if lookup.casefold() in words.casefold() else f"{words} ({spelled_out(lookup)})"
 
     def subject(self, feature: str) -> str | None:
         """The one column that a feature is made from, with a history's as `table.column`."""

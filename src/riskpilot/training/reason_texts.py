@@ -1,6 +1,6 @@
 """The words for one feature, each with the values that it is true of."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
@@ -19,6 +19,8 @@ _NEED_SEVERAL_ROWS = ("std", "std_population", "trend")
 _DECILES = np.linspace(0.1, 0.9, 9)
 _FEWEST_IN_A_BAND = 10
 _DIGITS_OF_A_BOUND = 4
+_ROUNDING_NOISE = 1e-12
+_MOST = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,18 @@ class Observed:
     """Of the sample."""
     levels: Sequence[str]
     """Those that the model lists. The others are too rare to be named."""
+
+
+@dataclass(frozen=True)
+class _BestRange:
+    """The values with the lowest mean contribution. An end is None where no value lies beyond it."""
+
+    median: float | None = None
+    """The reference's."""
+    lowest: float | None = None
+    highest: float | None = None
+    is_absence: bool = False
+    """Most have no value, as for the months since a delinquency, and having one matters more than its size."""
 
 
 def word_factor(
@@ -53,18 +67,11 @@ def word_factor(
         values = _quantities(seen.training, feature.special)
         if aggregate is None and len(values) and ((values == 0) | (values == 1)).all():
             exact = {0.0: said("no"), 1.0: said("yes")} | exact
-        low, high = _bounds(seen, feature.special)
-        # Days counted back from the application are negative, and -30 days employed is not "high".
-        backwards = len(values) and values.min() < 0 and values.max() <= 0
-        if low is not None:
-            state = "further below zero than usual" if backwards else "low"
-            ranges.append(Phrase(test="<", value=low, text=wording.low or said(state)))
-        if high is not None and backwards:
-            ranges.append(Phrase(test=">", value=0, text=wording.high or said("high")))
-        if high is not None:
-            state = "closer to zero than usual" if backwards else "high"
-            ranges.append(Phrase(test=">", value=high, text=wording.high or said(state)))
-        otherwise = said("unfavourable")
+        best = _best_range(seen, feature.special)
+        if best.is_absence and not (wording.high or wording.low):
+            otherwise = said("on record, which scores worse than none")
+        else:
+            otherwise, ranges = said("unfavourable"), _ranges(best, values, wording, said)
     exact |= {_as_value(feature, key, seen): text for key, text in wording.values.items()}
     phrases = [*(Phrase(test="=", value=value, text=text) for value, text in exact.items()), *ranges]
     return Factor(
@@ -105,26 +112,62 @@ def _quantities(column: pl.Series, special: Sequence[float]) -> Floats:
     return values[~np.isin(values, special)] if special else values
 
 
-def _bounds(seen: Observed, special: Sequence[float]) -> tuple[float | None, float | None]:
-    """Below the first a value is low, and above the second it is high.
+def _ranges(
+    best: _BestRange, training: Floats, wording: WordingSpec, said: Callable[[str], str]
+) -> list[Phrase]:
+    """A value is high if it is above both the reference's median and the range that scores best.
 
-    It must be on that side of the reference's median, and of the values that the model likes best. With the
-    median alone, someone just under it could be told that they have too few delinquencies.
+    With the median alone, someone just under it could be told that they have too few delinquencies.
     """
+    if best.median is None:
+        return []
+    # Days counted back from the application are negative, and -30 days employed is not "high".
+    backwards = training.min() < 0 and training.max() <= 0
+    phrases = []
+    if best.lowest is not None:
+        text = wording.low or said("further below zero than usual" if backwards else "low")
+        phrases.append(
+            Phrase(test="<", value=_rounded(min(best.median, best.lowest), ROUND_FLOOR), text=text)
+        )
+        if training.min() == 0:
+            phrases.append(Phrase(test="=", value=0, text=said("zero")))
+        text = said(
+            "further below zero than scores best" if backwards else "below the range that scores best"
+        )
+        phrases.append(Phrase(test="<", value=_rounded(best.lowest, ROUND_FLOOR), text=text))
+    if best.highest is not None:
+        if backwards:
+            phrases.append(Phrase(test=">", value=0, text=wording.high or said("high")))
+        text = wording.high or said("closer to zero than usual" if backwards else "high")
+        phrases.append(
+            Phrase(test=">", value=_rounded(max(best.median, best.highest), ROUND_CEILING), text=text)
+        )
+        text = said("closer to zero than scores best" if backwards else "above the range that scores best")
+        phrases.append(Phrase(test=">", value=_rounded(best.highest, ROUND_CEILING), text=text))
+    return phrases
+
+
+def _best_range(seen: Observed, special: Sequence[float]) -> _BestRange:
     reference, values = _quantities(seen.reference, special), seen.sample.to_numpy()
-    ordinary = ~np.isnan(values) & ~np.isin(values, special)
+    absent = np.isnan(values)
+    ordinary = ~absent & ~np.isin(values, special)
     if not len(reference) or not ordinary.any():
-        return None, None
-    values, median = values[ordinary], float(np.median(reference))
+        return _BestRange()
+    values = values[ordinary]
     # A value that many share is a band of its own, so the zeros never hide the few who are above.
     edges, repeats = np.unique(np.quantile(values, _DECILES, method="lower"), return_counts=True)
     bands = np.searchsorted(edges, values) + np.searchsorted(edges[repeats > 1], values, side="right")
     counts = np.bincount(bands)
-    means = np.bincount(bands, seen.contributions[ordinary]) / counts.clip(1)
-    best = values[bands == np.where(counts >= min(_FEWEST_IN_A_BAND, counts.max()), means, np.inf).argmin()]
-    low = _rounded(min(median, best.min()), ROUND_FLOOR) if best.min() > values.min() else None
-    high = _rounded(max(median, best.max()), ROUND_CEILING) if best.max() < values.max() else None
-    return low, high
+    large = np.flatnonzero(counts >= min(_FEWEST_IN_A_BAND, counts.max()))
+    means = np.bincount(bands, seen.contributions[ordinary])[large] / counts[large]
+    best = values[np.isin(bands, large[means <= means.min() + _ROUNDING_NOISE])]
+    gain = means.min() - seen.contributions[absent].mean() if absent.mean() > _MOST else 0.0
+    return _BestRange(
+        median=float(np.median(reference)),
+        lowest=best.min() if best.min() > values.min() else None,
+        highest=best.max() if best.max() < values.max() else None,
+        is_absence=bool(gain > np.ptp(means)),
+    )
 
 
 def _rounded(bound: float, rounding: str) -> float:

@@ -15,7 +15,7 @@ from riskpilot.training.reasons import FEWEST_APPLICANTS
 _MOST_BANDS = 20
 _MOST_FIRST_REASONS = 6
 _SIGNIFICANT_DIGITS = 3
-_LARGEST_UNROUNDED = 10_000  # Counts, terms and years stay as they are.
+_LARGEST_UNROUNDED = 2_500  # Counts, terms and years stay as they are.
 
 
 def worked_decisions(model: Model, columns: Columns, decided: pl.DataFrame) -> tuple[Explanation, ...]:
