@@ -45,7 +45,7 @@ class _BestRange:
     lowest: float | None = None
     highest: float | None = None
     is_absence: bool = False
-    """Most have no value, as for the months since a delinquency, and having one matters more than its size."""
+    """Most have no value, as for months since a delinquency, and having one matters more than its size."""
 
 
 def word_factor(
