@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import combinations, product
 from math import comb
 
@@ -163,6 +164,8 @@ def test_tables_beyond_the_budget_give_the_same_bits(case, monkeypatch):
     expected = Explainer(terms, reference).contributions(frame)
     monkeypatch.setattr(shapley_groups, "_CELLS_PER_SECTION", 500)
     monkeypatch.setattr(shapley, "_KEPT_BYTES", 50_000)
+    terms = [(weight, replace(term)) for weight, term in terms]
+    assert len(terms[0][1].sections) > 5
     explainer = Explainer(terms, reference)
     assert np.array_equal(explainer.contributions(frame), expected)
     assert np.array_equal(explainer.contributions(frame[7]), expected[[7]])

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -34,7 +37,7 @@ def descend(tree, row):
     return tree
 
 
-@pytest.mark.parametrize("leaves", [[], [1], [2, 1, 15], [256] * 8])
+@pytest.mark.parametrize("leaves", [[], [1], [2, 1, 15], [256] * 8, [4] * 130])
 def test_both_kernels_equal_plain_descent_to_the_last_bit(leaves):
     random = np.random.default_rng(0)
     nested, trees = random_trees(random, leaves)  # The last has more thresholds a column than a byte holds.
@@ -43,6 +46,19 @@ def test_both_kernels_equal_plain_descent_to_the_last_bit(leaves):
     expected = [np.cumsum([0.0, *(descend(tree, row) for tree in nested)])[-1] for row in matrix.T]
     assert trees.log_odds(matrix).tolist() == expected
     assert [trees.log_odds(matrix[:, [row]])[0] for row in range(1300)] == expected
+    assert trees.log_odds(matrix[:, :5]).tolist() == expected[:5]
+
+
+def test_both_kernels_agree_at_the_ends_of_the_floats():
+    random = np.random.default_rng(0)
+    largest = np.finfo(float).max
+    ends = [-largest, -5e-324, -0.0, 0.0, 5e-324, largest]
+    matrix = np.array(list(product([*ends, -np.inf, np.inf, np.nan], repeat=3))).T
+    for leaves in ([2], [9] * 3, [15] * 40):
+        trees = random_trees(random, leaves)[1]
+        trees = replace(trees, threshold=random.choice(ends, len(trees.column)))
+        rows = [trees.log_odds(matrix[:, [row]])[0] for row in range(matrix.shape[1])]
+        assert trees.log_odds(matrix).tolist() == rows
 
 
 def test_limits():

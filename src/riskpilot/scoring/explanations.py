@@ -25,7 +25,7 @@ Terms = Sequence[tuple[float, Term]]
 
 class _TermSummary(Record):
     fingerprint: str
-    """Of the term, since counts made for other trees would give wrong contributions without complaint."""
+    """Of the term and its groups, since counts made for others would silently give wrong contributions."""
     mean: float
     centres: tuple[float, ...] = ()
 
@@ -53,7 +53,8 @@ def reference_of(terms: Terms, features: pl.DataFrame) -> Reference:
         raise InputError("The reference population has no rows. Measure reasons against a wider one.")
     summaries, counts = [], {}
     for number, (_, term) in enumerate(terms):
-        matrix, centres = read_columns(term.columns, features), ()
+        matrix = read_columns(term.columns, features)
+        centres: tuple[float, ...] = ()
         if isinstance(term, Forest):
             mean = _mean(term.trees.log_odds(matrix))
             counts[_name(number)] = count_patterns(term, matrix).astype(np.min_scalar_type(features.height))
@@ -150,6 +151,7 @@ def _name(term: int) -> str:
 def _fingerprint(term: Term) -> str:
     document, arrays = term_to_data(term)
     digest = hashlib.sha256(json.dumps(document).encode())
-    for array in arrays.values():
-        digest.update(array)
+    groups = [section.tests for section in term.sections] if isinstance(term, Forest) else []
+    for array in (*arrays.values(), *groups):
+        digest.update(array.tobytes())
     return digest.hexdigest()[:16]

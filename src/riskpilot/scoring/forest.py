@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from riskpilot.scoring.columns import Column, evaluate_in_pieces
+from riskpilot.scoring.shapley_groups import Section, sections_of
 from riskpilot.scoring.trees import LEAF, Trees
 from riskpilot.stats.arrays import Floats
 
@@ -24,6 +25,12 @@ class Forest:
     @cached_property
     def inputs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column.feature for column in self.columns))
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        """The leaves as explanations group them."""
+        place = {feature: number for number, feature in enumerate(self.inputs)}
+        return sections_of(self.trees, np.array([place[column.feature] for column in self.columns]))
 
     def log_odds(self, frame: pl.DataFrame) -> Floats:
         return evaluate_in_pieces(self.trees.log_odds, self.columns, frame)

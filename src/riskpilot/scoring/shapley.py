@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from riskpilot.scoring.forest import Forest
 from riskpilot.scoring.lanes import Bytes
-from riskpilot.scoring.shapley_groups import DEEPEST, Section, Unsigned, sections_of
+from riskpilot.scoring.shapley_groups import DEEPEST, Section, Unsigned
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import kernel
 
@@ -34,7 +34,7 @@ def count_patterns(forest: Forest, matrix: Floats) -> Unsigned:
     """How many rows fall in each cell of each group, for a matrix of columns by applications."""
     counts = [np.zeros(0, np.uint32)]
     codes = forest.trees.lanes.encode(forest.trees.checked(matrix), _BLOCK)
-    for section in sections_of(forest):
+    for section in forest.sections:
         counts.append(np.zeros(section.cell_starts[-1], np.uint32))
         for number, block in enumerate(codes):
             patterns = _patterns(block, min(_BLOCK, matrix.shape[1] - number * _BLOCK), section)
@@ -47,7 +47,7 @@ class ForestTables:
 
     def __init__(self, forest: Forest, counts: Unsigned, rows: int) -> None:
         self._forest, self._rows = forest, rows
-        self._sections = sections_of(forest)
+        self._sections = forest.sections
         ends = list(accumulate((int(each.cell_starts[-1]) for each in self._sections), initial=0))
         if counts.shape != (ends[-1],) or not np.can_cast(counts.dtype, np.uint32):
             raise ValueError("the reference must have one unsigned count for each pattern of the forest")
@@ -117,11 +117,11 @@ def _fill_patterns(codes: Bytes, test_starts: Unsigned, tests: Unsigned, pattern
     for group in range(groups):
         first, last = np.uint64(test_starts[group]), np.uint64(test_starts[group + 1])
         if rows == 1:  # Setting up a vector loop for each test would cost more than the tests.
-            pattern, bit = 0, 1
+            pattern = np.int64(0)
             for place in range(first, last):
                 test = tests[place]
                 byte = np.uint8(codes[np.uint32(test >> 9), 0] - (test >> 8 & 1))
-                pattern, bit = pattern | bit * (byte > np.uint8(test)), 2 * bit
+                pattern += np.int64(byte > np.uint8(test)) << np.int64(place - first)
             patterns[group, 0] = pattern
             continue
         for row in range(rows):
@@ -145,7 +145,7 @@ def _count(patterns: Patterns, cell_starts: Unsigned, counts: Unsigned) -> None:
 @kernel
 def _look_up(patterns: Patterns, section: Section, table: Floats, totals: Floats) -> None:
     slot_starts, slot_inputs, table_starts = section.slot_starts, section.slot_inputs, section.table_starts
-    groups, rows = patterns.shape
+    (groups, rows), one = patterns.shape, np.uint64(1)
     for group in range(groups):
         first, start = np.uint64(slot_starts[group]), np.uint64(table_starts[group])
         width = np.uint64(slot_starts[group + 1]) - first
@@ -154,10 +154,16 @@ def _look_up(patterns: Patterns, section: Section, table: Floats, totals: Floats
             for slot in range(width):
                 totals[slot_inputs[first + slot], 0] += table[start + slot]
             continue
-        for slot in range(width):
-            feature = slot_inputs[first + slot]
+        for slot in range(np.uint64(0), width - one, np.uint64(2)):
+            a, b = slot_inputs[first + slot], slot_inputs[first + slot + one]
             for row in range(rows):
-                totals[feature, row] += table[start + slot + patterns[group, row] * width]
+                place = start + slot + patterns[group, row] * width
+                totals[a, row] += table[place]
+                totals[b, row] += table[place + one]
+        if width & one:
+            a = slot_inputs[first + width - one]
+            for row in range(rows):
+                totals[a, row] += table[start + width - one + patterns[group, row] * width]
 
 
 @kernel

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskpilot.data.errors import InputError
-from riskpilot.scoring.forest import Forest
 from riskpilot.scoring.trees import LEAF, Trees
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.kernels import kernel
@@ -45,8 +44,7 @@ class Section(NamedTuple):
     """Its table has a number for each cell and slot."""
 
 
-def sections_of(forest: Forest) -> list[Section]:
-    trees = forest.trees
+def sections_of(trees: Trees, input_of_column: Integers) -> list[Section]:
     paths, goes_right = _paths(trees)
     if not paths.size:
         return []
@@ -56,24 +54,24 @@ def sections_of(forest: Forest) -> list[Section]:
     tests = tests[: group[-1] + 1]
     used = tests != _NO_TEST
 
-    place = {feature: number for number, feature in enumerate(forest.inputs)}
-    input_of_column = np.array([place[column.feature] for column in forest.columns])
     inputs = input_of_column[trees.lanes.columns[tests >> 9]]
     first_alike = (inputs[:, :, None] == inputs[:, None, :]).argmax(axis=2)
     opens_slot = used & (first_alike == np.arange(tests.shape[1]))
     slots = np.take_along_axis(opens_slot.cumsum(axis=1) - 1, first_alike, axis=1)
     cells, widths, leaf_counts = 2 ** used.sum(axis=1), opens_slot.sum(axis=1), np.bincount(group)
-    values = trees.value[trees.column == LEAF]
+    values, first_leaves = trees.value[trees.column == LEAF], _starts(leaf_counts)
 
-    def section(own: slice) -> Section:
-        leaves = slice(*np.searchsorted(group, [own.start, own.stop]))
+    def section(own: Integers) -> Section:
+        leaf_starts = _starts(leaf_counts[own])
+        moved = first_leaves[own].astype(np.int64) - leaf_starts[:-1]
+        leaves = np.arange(leaf_starts[-1]) + np.repeat(moved, leaf_counts[own])
         return Section(
             test_starts=_starts(used[own].sum(axis=1)),
             tests=tests[own][used[own]].astype(np.uint32),
             test_slots=slots[own][used[own]].astype(np.uint32),
             slot_starts=_starts(widths[own]),
             slot_inputs=inputs[own][opens_slot[own]].astype(np.uint32),
-            leaf_starts=_starts(leaf_counts[own]),
+            leaf_starts=leaf_starts,
             lefts=lefts[leaves],
             rights=rights[leaves],
             values=values[leaves],
@@ -81,8 +79,10 @@ def sections_of(forest: Forest) -> list[Section]:
             table_starts=_starts(cells[own] * widths[own]),
         )
 
-    firsts = np.flatnonzero(np.diff(cells.cumsum() // _CELLS_PER_SECTION, prepend=-1))
-    return [section(own) for own in map(slice, firsts, [*firsts[1:], len(tests)])]
+    # Groups of one shape go together, so that the processor predicts where the kernels' loops end.
+    order = np.lexsort((widths, cells))
+    breaks = np.flatnonzero(np.diff(cells[order].cumsum() // _CELLS_PER_SECTION)) + 1
+    return [section(own) for own in np.split(order, breaks)]
 
 
 def _starts(sizes: Integers) -> Unsigned:

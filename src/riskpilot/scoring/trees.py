@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from riskpilot.scoring.lanes import Lanes
+from riskpilot.scoring.lanes import Bytes, Lanes
+from riskpilot.scoring.one_row import RowLayout, add_leaves, row_layout
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.kernels import kernel
 
@@ -26,24 +27,15 @@ NODE_TYPES = {
     "value": np.float64,
 }
 
-_FEW_ROWS = 12
+_FEW_ROWS = 40
 _BLOCK = 512
-_LANE_THRESHOLDS = 254  # A byte holds 0 for missing, and 1 plus the number of thresholds below.
-
-Bytes = NDArray[np.uint8]
 
 
 class _Layout(NamedTuple):
-    """A lane is a column seen through at most 254 of its thresholds, so that a value is one byte."""
-
-    lane_column: Integers
-    lane_starts: Integers
-    lane_thresholds: Floats
-    """Each lane's thresholds, padded with infinity to a multiple of four."""
     split_starts: Integers
-    split_lane: Integers
-    splits: Bytes
-    """For each split: the shift and the limit of its test, its first leaf, and its right child's."""
+    tests: NDArray[np.uint32]
+    spans: Bytes
+    """For each split, its first leaf and its right child's, counted within the tree."""
     leaf_starts: Integers
     leaf_values: Floats
 
@@ -105,45 +97,34 @@ class Trees:
     def log_odds(self, matrix: Floats) -> Floats:
         """The sum of the leaves that each application reaches."""
         matrix = self.checked(matrix)
-        if matrix.shape[1] > _FEW_ROWS:
-            return _sweep(matrix, self._layout)
-        return _walk(
-            matrix, self.roots, self.column, self.threshold, self.missing_left, self.right, self.value
-        )
+        rows = matrix.shape[1]
+        totals = np.empty(rows)
+        if rows <= _FEW_ROWS:
+            add_leaves(matrix, totals, *self._row_layout)
+        else:
+            _sweep(self.lanes.encode(matrix, _BLOCK), self._layout, totals)
+        return totals
 
     @cached_property
     def _layout(self) -> _Layout:
         is_leaf = self.column == LEAF
         splits = np.flatnonzero(~is_leaf)
-        lane, rank = np.empty((2, len(splits)), dtype=np.int64)
-        lane_column: list[int] = []
-        lanes: list[Floats] = []
-        columns = self.column[splits]
-        for column in np.unique(columns):
-            own = np.flatnonzero(columns == column)
-            thresholds, places = np.unique(self.threshold[splits[own]], return_inverse=True)
-            lane[own], rank[own] = len(lanes) + places // _LANE_THRESHOLDS, places % _LANE_THRESHOLDS
-            for start in range(0, len(thresholds), _LANE_THRESHOLDS):
-                part = thresholds[start : start + _LANE_THRESHOLDS]
-                lanes.append(np.append(part, np.full(-len(part) % 4, np.inf)))
-                lane_column.append(column)
-
         bounds = np.append(self.roots, len(is_leaf))
         leaves_before = np.append(0, np.cumsum(is_leaf))
         first_leaf = leaves_before[:-1] - np.repeat(leaves_before[self.roots], np.diff(bounds))
-        # Subtracting 1 wraps the missing byte round from 0 to 255, which sends it right.
-        shift = np.where(self.missing_left[splits], 0, 1)
-        tests = [shift, rank + 1 - shift, first_leaf[splits], first_leaf[self.right[splits]]]
         return _Layout(
-            lane_column=np.array(lane_column, dtype=np.int64),
-            lane_starts=np.cumsum([0, *map(len, lanes)]),
-            lane_thresholds=np.concatenate([np.empty(0), *lanes]),
             split_starts=bounds - leaves_before[bounds],
-            split_lane=lane,
-            splits=np.column_stack(tests).astype(np.uint8),
+            tests=self.lanes.tests,
+            spans=np.column_stack([first_leaf[splits], first_leaf[self.right[splits]]]).astype(np.uint8),
             leaf_starts=leaves_before[bounds],
             leaf_values=self.value[is_leaf],
         )
+
+    @cached_property
+    def _row_layout(self) -> RowLayout:
+        splits, layout = self.column != LEAF, self._layout
+        tests = self.column[splits], self.threshold[splits], self.missing_left[splits]
+        return row_layout(*tests, layout.spans, np.diff(layout.leaf_starts), layout.leaf_values)
 
 
 def _links(is_leaf: Flags) -> tuple[Integers, Integers]:
@@ -161,87 +142,33 @@ def _links(is_leaf: Flags) -> tuple[Integers, Integers]:
 
 
 @kernel
-def _walk(
-    matrix: Floats,
-    roots: Integers,
-    column: Integers,
-    threshold: Floats,
-    missing_left: Flags,
-    right: Integers,
-    value: Floats,
-) -> Floats:
-    """Take one row down all trees a level at a time, so that no step waits for the one before."""
-    totals = np.empty(matrix.shape[1])
-    nodes, unfinished = np.empty(len(roots), np.uint32), np.empty(len(roots), np.uint32)
-    for row in range(matrix.shape[1]):
-        count = 0
-        for tree in range(len(roots)):
-            nodes[tree] = roots[tree]
-            unfinished[np.uint64(count)] = tree
-            count += column[nodes[tree]] != LEAF
-        while count:
-            stepping, count = count, 0
-            for place in range(stepping):
-                walking = unfinished[place]
-                node = nodes[walking]
-                number = matrix[np.uint32(column[node]), row]
-                goes_left = (number <= threshold[node]) | (np.isnan(number) & missing_left[node])
-                child = np.uint32(right[node] ^ ((right[node] ^ (node + 1)) & -np.int32(goes_left)))
-                nodes[walking] = child
-                unfinished[np.uint64(count)] = walking
-                count += column[child] != LEAF
-        total = 0.0
-        for tree in range(len(roots)):
-            total += value[nodes[tree]]
-        totals[row] = total
-    return totals
-
-
-@kernel
-def _sweep(matrix: Floats, layout: _Layout) -> Floats:
+def _sweep(codes: Bytes, layout: _Layout, totals: Floats) -> None:
     """Take a block of rows through every split, with no branches, so that the loops vectorise.
 
     Each row carries one byte: the leftmost leaf that it can still reach. In depth-first order a
     row is at a split exactly when that byte is the split's own first leaf.
     """
-    lane_column, lane_starts, lane_thresholds, split_starts, split_lane, splits, leaf_starts, leaves = layout
-    totals = np.empty(matrix.shape[1])
-    codes = np.empty((len(lane_column), _BLOCK), np.uint8)
-    below = np.empty(_BLOCK, np.int64)
+    split_starts, tests, spans, leaf_starts, leaves = layout
     leaf = np.empty(_BLOCK, np.uint8)
     total = np.empty(_BLOCK)
-    for start in range(0, matrix.shape[1], _BLOCK):
-        rows = min(_BLOCK, matrix.shape[1] - start)
-        for lane in range(len(lane_column)):
-            numbers = matrix[lane_column[lane], start:]
-            for row in range(rows):
-                below[row] = 0
-            # Comparing with every threshold vectorises, and is quicker than a binary search.
-            for place in range(lane_starts[lane], lane_starts[lane + 1], 4):
-                a, b = lane_thresholds[place], lane_thresholds[place + 1]
-                c, d = lane_thresholds[place + 2], lane_thresholds[place + 3]
-                for row in range(rows):
-                    number = numbers[row]
-                    below[row] += (number > a) + (number > b) + (number > c) + (number > d)
-            for row in range(rows):
-                codes[lane, row] = 0 if np.isnan(numbers[row]) else below[row] + 1
-
-        for row in range(rows):
+    for block in range(len(codes)):
+        start = block * _BLOCK
+        rows = min(_BLOCK, len(totals) - start)
+        for row in range(_BLOCK):
             total[row] = 0.0
             leaf[row] = 0
         for tree in range(len(split_starts) - 1):
             for split in range(split_starts[tree], split_starts[tree + 1]):
-                tested = np.uint64(split_lane[split])
-                shift, limit = splits[split, 0], splits[split, 1]
-                first, jump = splits[split, 2], np.uint8(splits[split, 3] - splits[split, 2])
+                test = tests[split]
+                lane, shift, limit = np.uint32(test >> 9), np.uint8(test >> 8 & 1), np.uint8(test)
+                first, jump = spans[split, 0], np.uint8(spans[split, 1] - spans[split, 0])
                 for row in range(_BLOCK):
-                    goes_right = (leaf[row] == first) & (np.uint8(codes[tested, row] - shift) > limit)
+                    goes_right = (leaf[row] == first) & (np.uint8(codes[block, lane, row] - shift) > limit)
                     leaf[row] += jump * goes_right
             first_leaf = leaf_starts[tree]
             for row in range(rows):
                 total[row] += leaves[np.uint64(first_leaf + leaf[row])]
-            for row in range(rows):
+            for row in range(_BLOCK):
                 leaf[row] = 0
         for row in range(rows):
             totals[start + row] = total[row]
-    return totals
