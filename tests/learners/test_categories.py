@@ -20,8 +20,8 @@ def test_a_level_needs_ten_customers():
 
 
 def test_no_outcome_reaches_its_own_number_and_no_held_out_outcome_reaches_any():
-    customers = np.arange(400) // 2
-    rows = rows_of(list("abcd") * 100, customers)
+    customers = np.arange(750) // 2
+    rows = rows_of(list("abcdefghijklmnopqrstuvwxy") * 30, customers)
     levels, parts, held_out = common_levels(rows, "job"), encoding_parts(rows, 0), customers < 50
     table, numbers = encode(levels, rows.outcomes, parts, held_out)
     assert numbers[held_out].tolist() == table.read(rows.frame["job"])[held_out].tolist()
@@ -34,3 +34,11 @@ def test_no_outcome_reaches_its_own_number_and_no_held_out_outcome_reaches_any()
     _, flipped = encode(levels, rows.outcomes ^ own, parts, held_out)
     assert np.array_equal(flipped[own], numbers[own])
     assert not np.array_equal(flipped, numbers)
+
+
+def test_few_levels_have_one_number_each_in_training_as_in_scoring():
+    rows = rows_of(list("abcd") * 100)
+    table, numbers = encode(
+        common_levels(rows, "job"), rows.outcomes, encoding_parts(rows, 0), rows.folds == 0
+    )
+    assert numbers.tolist() == table.read(rows.frame["job"]).tolist()

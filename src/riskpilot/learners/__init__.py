@@ -2,35 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from riskpilot.data.errors import InputError, quoted, suggestion
+from riskpilot.data.extras import import_extra
 from riskpilot.data.learners_spec import BOOSTER_SETTINGS
 from riskpilot.learners.contract import Fit, TrainingRows
 
-__all__ = [
-    "ALL_LEARNERS",
-    "LEARNER_NAMES",
-    "Fit",
-    "TrainingRows",
-    "fit",
-    "learner_names",
-    "refit",
-    "require_extra",
-]
+__all__ = ["ALL_LEARNERS", "LEARNER_NAMES", "Fit", "TrainingRows", "fit", "learner_names", "refit"]
 
 LEARNER_NAMES = ("logistic", "scorecard", "lightgbm")
 """Those that are fitted when none is named."""
 ALL_LEARNERS = ("logistic", "scorecard", *BOOSTER_SETTINGS)
-
-
-def require_extra(wanted: str, extra: str, *modules: str) -> None:
-    """`wanted` is what the user asked for that needs these modules."""
-    if missing := [module for module in modules if find_spec(module) is None]:
-        raise InputError(
-            f"{wanted} needs {missing[0]}, which is not installed. "
-            f'Install it with  pip install "riskpilot[{extra}]"'
-        )
 
 
 def learner_names(models: Sequence[str] | None) -> list[str]:
@@ -40,7 +22,7 @@ def learner_names(models: Sequence[str] | None) -> list[str]:
         if name not in ALL_LEARNERS:
             raise InputError(f"There is no model called {quoted(name)}. {suggestion(name, ALL_LEARNERS)}")
         if name in ("xgboost", "catboost"):
-            require_extra(f"The model {quoted(name)}", name, name)
+            import_extra(name, name, f"The model {quoted(name)}")
     return list(dict.fromkeys(names))
 
 

@@ -13,6 +13,7 @@ FEWEST_CUSTOMERS = 10
 """A rarer level could identify someone, and says little."""
 
 _PARTS = 5
+_FEW_LEVELS = 20
 _PRIOR_DEFAULTS = 10
 
 
@@ -62,10 +63,11 @@ def encoding_parts(rows: TrainingRows, seed: int) -> Integers:
 def encode(
     levels: Levels, outcomes: Flags, parts: Integers, held_out: Flags, weights: Floats | None = None
 ) -> tuple[CategoryTable, Floats]:
-    """A table of each level's excess default rate, and a number for each row that its outcome did not shape.
+    """A table of each level's excess default rate, and a number for each row.
 
     Held-out outcomes are never read, and those rows get the table's value, as a new applicant would.
-    Every other row gets the value fitted without its part.
+    Every other row gets the value fitted without its part, unless the levels are few. Their order is then
+    worth little to overfit, while trees would waste splits on telling a level's parts apart.
     """
     cells = (parts * levels.count + levels.numbers)[~held_out]
     counts = np.ones(len(cells)) if weights is None else weights[~held_out]
@@ -73,6 +75,8 @@ def encode(
     defaults = np.bincount(cells, counts * outcomes[~held_out], loans.size).reshape(_PARTS, -1)
     all_loans, all_defaults = loans.sum(axis=0), defaults.sum(axis=0)
     values = _excess_rate(all_defaults, all_loans)
+    if len(levels.kept) <= _FEW_LEVELS:
+        return levels.table(values), values[levels.numbers]
     without_part = np.array(
         [_excess_rate(all_defaults - defaults[part], all_loans - loans[part]) for part in range(_PARTS)]
     )

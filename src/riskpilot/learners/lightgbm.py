@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import logit
 
 from riskpilot.learners.boosting.adapter import Lesson
-from riskpilot.learners.boosting.codes import Coded, code_matrix
+from riskpilot.learners.boosting.codes import MISSING, Coded, code_matrix
 from riskpilot.learners.boosting.nodes import Nodes
 from riskpilot.learners.contract import TrainingRows
 from riskpilot.learners.lightgbm_trees import read_nodes
@@ -28,7 +28,7 @@ FIXED: dict[str, Any] = {
 }
 """For every use of LightGBM: one quiet thread, and the same result every time."""
 
-_A_BIN_FOR_EACH_CODE = FIXED | {"max_bin": 256, "min_data_in_bin": 1, "bin_construct_sample_cnt": 50_000}
+_A_BIN_FOR_EACH_CODE = FIXED | {"max_bin": 256, "min_data_in_bin": 1}
 _MODES: dict[str, dict[str, Any]] = {
     "lightgbm_goss": {"data_sample_strategy": "goss", "top_rate": 0.2, "other_rate": 0.2},
     "lightgbm_dart": {"boosting": "dart", "drop_rate": 0.1, "max_drop": 10, "xgboost_dart_mode": True},
@@ -95,13 +95,20 @@ def _dataset(lesson: Lesson, chosen: Integers) -> lightgbm.Dataset:
 
 def _binned(rows: TrainingRows, coded: tuple[Coded, ...], prefix: str) -> lightgbm.Dataset:
     def construct() -> lightgbm.Dataset:
+        names = [f"{prefix}{place}" for place in range(len(coded))]
+        bins = lightgbm.Dataset(_every_code(coded), feature_name=names, params=_A_BIN_FOR_EACH_CODE)
+        matrix = code_matrix(coded, slice(None), np.nan)
         return lightgbm.Dataset(
-            code_matrix(coded, slice(None), np.nan),
-            rows.outcomes,
-            weight=rows.weights,
-            feature_name=[f"{prefix}{place}" for place in range(len(coded))],
-            params=_A_BIN_FOR_EACH_CODE,
+            matrix, rows.outcomes, bins, rows.weights, feature_name=names, params=_A_BIN_FOR_EACH_CODE
         ).construct()
 
     with _BINNING:
         return rows.prepared(("lightgbm", coded), construct)
+
+
+def _every_code(coded: tuple[Coded, ...]) -> Floats:
+    """Rows that give LightGBM its bins, and a spare one on top, as extra trees never draw the last cut."""
+    codes = np.arange(MISSING + 1.0)[:, None]
+    matrix = np.where(codes <= [len(each.thresholds) + 1 for each in coded], codes, 0.0)
+    matrix[MISSING, [each.null_like is None for each in coded]] = np.nan
+    return matrix

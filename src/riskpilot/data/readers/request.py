@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from importlib import import_module
 from types import ModuleType
 from typing import Literal
 
 from polars.exceptions import PanicException, PolarsError
 
 from riskpilot.data.errors import InputError, listed, quoted, suggestion
+from riskpilot.data.extras import import_extra
 from riskpilot.data.options import FileLayout
 
 PartKey = Literal["sheet", "member", "table"]
@@ -76,10 +76,4 @@ class Request:
             ) from None
 
     def extra(self, module: str, extra: str) -> ModuleType:
-        try:
-            return import_module(module)
-        except ImportError:
-            raise InputError(
-                f"Reading {self.place} needs {module.partition('.')[0]}. "
-                f'Install it with  pip install "riskpilot[{extra}]"'
-            ) from None
+        return import_extra(module, extra, f"Reading {self.place}")
