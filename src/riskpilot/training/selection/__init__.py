@@ -1,0 +1,1 @@
+"""Choosing features inside the folds, and comparing the variants that use fewer."""

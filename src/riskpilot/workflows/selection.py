@@ -1,0 +1,62 @@
+"""The spec's `selection` as steps of `train`: leaving out what it names, and eliminating features."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from riskpilot.data.errors import InputError, listed, quoted
+from riskpilot.data.spec import Spec
+from riskpilot.features.dependence import Dependence, asked_for, inputs_of
+from riskpilot.features.plan import FeaturePlan
+from riskpilot.learners import TrainingRows
+from riskpilot.training.selection.elimination import select_features
+from riskpilot.training.selection.results import Selection
+from riskpilot.workflows.book import Book
+from riskpilot.workflows.progress import Progress
+
+
+def leaving_out(book: Book, place: str = "selection") -> Book:
+    """Without all that needs what `selection.without` names. It comes before any ratio is made."""
+    spec, screening = book.spec, book.screening
+    if not spec.selection.without:
+        return book
+    dependence, reasons = Dependence(book.planned), {}
+    barred = dependence.matching(spec.selection.without, f"{place}.without")
+    for feature in screening.features:
+        if cause := next((name for name in dependence.needs(feature.name) if name in barred), None):
+            origin = "It" if cause == feature.name else f"It needs {quoted(cause)}, which"
+            reasons[feature.name] = f"{origin} is listed under  without"
+    left = tuple(each for each in screening.features if each.name not in reasons)
+    if not left:
+        raise InputError(f"{place}.without: no feature is left without {listed(spec.selection.without)}.")
+    # The bins and the direction of a feature that is left out go with it.
+    bins = {name: each for name, each in spec.scorecard.features.items() if name not in reasons}
+    monotone = {name: each for name, each in spec.learners.monotone.items() if name not in reasons}
+    changes = {
+        "scorecard": spec.scorecard.model_copy(update={"features": bins}),
+        "learners": spec.learners.model_copy(update={"monotone": monotone}),
+    }
+    screening = replace(screening, features=left, excluded=screening.excluded | reasons)
+    return replace(book, spec=spec.model_copy(update=changes), screening=screening)
+
+
+def require_policy_does_without(book: Book, plan: FeaturePlan) -> None:
+    """`plan` is the finished model's. A rule or a sum of money could otherwise bring a column back."""
+    barred = Dependence(book.planned).matching(book.spec.selection.without, "selection.without")
+    if back := [name for name in asked_for(plan) if name in barred]:
+        raise InputError(
+            f"{quoted(back[0])} is listed under  without, but the policy needs it. Change the policy or, in "
+            "a variant, give it a  policy  of its own."
+        )
+
+
+def with_selection(
+    rows: TrainingRows, spec: Spec, derive: Mapping[str, str], progress: Progress
+) -> tuple[TrainingRows, Selection | None]:
+    """`derive` has the expression of every derived feature, automatic ratios included."""
+    if not spec.selection.eliminates:
+        return rows, None
+    inputs = inputs_of((feature.name for feature in rows.features), derive, spec.applications.time)
+    advance = partial(progress, "Selecting features")
+    usable, found = select_features(rows, spec.selection, inputs, seed=spec.seed, advance=advance)
+    return replace(rows, usable=usable), found
