@@ -1,18 +1,21 @@
 """Fitting each model, choosing the champion, and only then judging them on the holdout."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Self
 
 import polars as pl
 
+from riskpilot import learners
 from riskpilot.data.scale_spec import CalibrationSpec
 from riskpilot.learners import Fit, TrainingRows
-from riskpilot.learners import fit as fit_learner
 from riskpilot.scoring.rating import to_pd
+from riskpilot.scoring.terms import Term
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.kernels import in_parallel
+from riskpilot.training.blending import Blend
 from riskpilot.training.calibration import Calibrated, calibrate
 from riskpilot.training.results import Importance, ModelResults
 from riskpilot.validation.evaluation import evaluate, training_auc_and_gap
@@ -20,13 +23,60 @@ from riskpilot.validation.results import Evaluation
 
 
 @dataclass(frozen=True)
+class Recipe:
+    """How a model is made, so that reject inference can make it again from other rows."""
+
+    learner: str
+    settings: Mapping[str, object] | None = None
+    without: frozenset[str] = frozenset()
+    """Features that it does not get."""
+
+    def fit(self, rows: TrainingRows, *, seed: int, advance: Callable[[float], None]) -> Fit:
+        return learners.fit(self.learner, self._own(rows), seed=seed, advance=advance, settings=self.settings)
+
+    def refit(self, rows: TrainingRows, like: Fit, *, seed: int) -> Fit:
+        return learners.refit(self.learner, self._own(rows), like, seed=seed)
+
+    def _own(self, rows: TrainingRows) -> TrainingRows:
+        if not self.without:
+            return rows  # The same object, on which learners keep their bins.
+        features = tuple(each for each in rows.features if each.name not in self.without)
+        usable = tuple(names - self.without for names in rows.usable or ())
+        restricts = any(len(names) < len(features) for names in usable)
+        frame = rows.frame.drop(self.without)
+        return replace(rows, frame=frame, features=features, usable=usable if restricts else None)
+
+
+@dataclass(frozen=True)
 class Contest:
     rows: TrainingRows
-    fits: dict[str, Fit]
+    fits: dict[str, Fit | Blend]
     seconds: dict[str, float]
     calibration: CalibrationSpec = field(default_factory=CalibrationSpec)
     settled: dict[str, Calibrated] | None = None
-    """Calibrations that were decided before reject inference replaced a fit, and that stand."""
+    """Calibrations that were decided before a blend joined or reject inference replaced a fit, and stand."""
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+    """Of every fit but a blend."""
+    chosen: str | None = None
+    """The champion, where the spec names it."""
+
+    def entering(
+        self, name: str, recipe: Recipe, *, seed: int, progress: Callable[[str, float], None]
+    ) -> Self:
+        advance = partial(progress, f"Fitting {name}")
+        advance(0)
+        start = time.perf_counter()
+        fit = recipe.fit(self.rows, seed=seed, advance=advance)
+        return self.with_fit(name, recipe, fit, time.perf_counter() - start)
+
+    def with_fit(self, name: str, recipe: Recipe, fit: Fit, seconds: float) -> Self:
+        return replace(
+            self,
+            fits=self.fits | {name: fit},
+            seconds=self.seconds | {name: seconds},
+            recipes=self.recipes | {name: recipe},
+            settled=None,
+        )
 
     @cached_property
     def calibrated(self) -> dict[str, Calibrated]:
@@ -39,8 +89,13 @@ class Contest:
 
     @property
     def champion(self) -> str:
-        """The lowest out-of-fold log loss."""
-        return min(self.fits, key=lambda name: self.calibrated[name].log_loss)
+        """The lowest out-of-fold log loss, unless one was chosen."""
+        return self.chosen or min(self.fits, key=lambda name: self.calibrated[name].log_loss)
+
+    @property
+    def champion_terms(self) -> tuple[tuple[float, Term], ...]:
+        fit = self.fits[self.champion]
+        return fit.term.terms if isinstance(fit, Blend) else ((1.0, fit.term),)
 
     @property
     def out_of_fold_pds(self) -> dict[str, Floats]:
@@ -69,14 +124,11 @@ def fit_models(
     progress: Callable[[str, float], None],
     calibration: CalibrationSpec,
 ) -> Contest:
-    fits, seconds = {}, {}
+    """Each learner with its own defaults."""
+    contest = Contest(rows, {}, {}, calibration)
     for name in names:
-        advance = partial(progress, f"Fitting {name}")
-        advance(0)
-        start = time.perf_counter()
-        fits[name] = fit_learner(name, rows, seed=seed, advance=advance)
-        seconds[name] = time.perf_counter() - start
-    return Contest(rows, fits, seconds, calibration)
+        contest = contest.entering(name, Recipe(name), seed=seed, progress=progress)
+    return contest
 
 
 def judge(

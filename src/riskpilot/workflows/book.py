@@ -1,7 +1,10 @@
 """A lender's book made ready for modelling: outcomes, the split, and every application's features."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -13,12 +16,16 @@ from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.outcomes import Outcomes, has_outcome, read_outcomes
 from riskpilot.data.spec import APPLICATIONS, PERFORMANCE, Spec
 from riskpilot.data.table import Table
+from riskpilot.data.windows import LIFE
 from riskpilot.features.building import build
+from riskpilot.features.catalogue import Feature
 from riskpilot.features.planning import plan_features
 from riskpilot.features.tables import learn_tables
 from riskpilot.learners import TrainingRows
+from riskpilot.learners.monotone import check_monotone
 from riskpilot.learners.scorecard.cells import check_features
 from riskpilot.training.ablation.segments import condition_holds
+from riskpilot.training.ratios import with_derived
 from riskpilot.training.results import OutcomeSummary, Sample, SplitSummary
 from riskpilot.training.split import HOLDOUT, TRAINING, Split, require_enough, split_applications
 from riskpilot.workflows.evidence import earlier_roles
@@ -61,11 +68,28 @@ class Book(Subject):
         folds = split.folds(self.spec.split.folds, self.spec.seed)
         spec, time = self.spec, self.spec.applications.time
         check_features(spec.scorecard, features, self.excluded)
+        check_monotone(spec.learners, spec.scorecard, features, self.excluded)
         times = self.applications.columns[time].dt.epoch("us").to_numpy()[members] if time else None
         return TrainingRows(
             frame, features, split.bad[members], folds, split.customers_of(members),
-            times=times, scorecard=spec.scorecard, scale=spec.scale,
+            times=times, scorecard=spec.scorecard, scale=spec.scale, learners=spec.learners,
         )  # fmt: skip
+
+    def deriving(self, expressions: Mapping[Feature, str]) -> Self:
+        """With more features, each an expression over those that passed screening."""
+        if not expressions:
+            return self
+        derive = {feature.name: text for feature, text in expressions.items()}
+        plan, lineage = self.planned.plan, deepcopy(self.planned.lineage)
+        lineage.add_derived(APPLICATIONS, derive)
+        table = plan.applications.model_copy(update={"derive": plan.applications.derive | derive})
+        plan = plan.model_copy(update={"applications": table, "features": (*plan.features, *expressions)})
+        return replace(
+            self,
+            planned=replace(self.planned, plan=plan, lineage=lineage),
+            features=with_derived(self.features, derive),
+            screening=replace(self.screening, features=(*self.screening.features, *expressions)),
+        )
 
     def holds(self, condition: str, place: str) -> pl.Series:
         """A condition on any feature or column, for every application."""
@@ -144,7 +168,7 @@ def _assumptions(spec: Spec, applications: Table) -> list[str]:
     ]
     if not spec.guard.leaks:
         notes.append("The leakage guard is off: no column was checked for being a leak, an id or free text.")
-    if own.observed_until is None:
+    if own.observed_until is None and own.outcome_window != LIFE:
         notes.append(
             "Every loan is taken to have had time to default. Give observed_until and outcome_window to "
             "leave out young ones."

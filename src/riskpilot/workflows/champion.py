@@ -45,7 +45,7 @@ def champion_model(book: Book, contest: Contest) -> Model:
         ),
         unused_tables=tuple(name for name in book.spec.linked if name not in plan.linked),
     )
-    return Model(card, ((1.0, term),))
+    return Model(card, contest.champion_terms)
 
 
 def validate_champion(book: Book, contest: Contest, model: Model, judgement: Judgement) -> Validation:

@@ -1,24 +1,23 @@
 """Fitting the champion's learner under each method of reject inference.
 
-Inferred labels are only ever fitted to: penalty, rounds and calibration are the booked-only model's.
+Inferred labels are only ever fitted to: penalty, rounds, weights and calibration are the booked-only model's.
 Choosing them on booked loans again would undo the inference, and choosing them on inferred labels would
 reward it. For each fold, all of this is repeated without that fold.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from importlib import import_module
 
 import numpy as np
 
-from riskpilot import learners
 from riskpilot.data.rejects_spec import Method
 from riskpilot.data.spec import Spec
 from riskpilot.learners import Fit, TrainingRows
-from riskpilot.stats.arrays import Flags, Floats
+from riskpilot.stats.arrays import Floats
 from riskpilot.stats.kernels import in_parallel
+from riskpilot.training.blending import Blend, blend
 from riskpilot.training.calibration import calibrate
-from riskpilot.training.contest import Contest
+from riskpilot.training.contest import Contest, Recipe
 from riskpilot.training.folds import assign_folds
 from riskpilot.training.rejects.methods import (
     Applicants,
@@ -35,7 +34,7 @@ from riskpilot.training.rejects.results import Overlap
 class Inference:
     applicants: Applicants
     booked_only: Contest
-    fits: dict[Method, Fit]
+    fits: dict[Method, Fit | Blend]
     out_of_fold: dict[Method, Floats]
     """The booked loans' log-odds, calibrated."""
     weights: Floats
@@ -67,26 +66,37 @@ def infer(
     advance(0)
     booking, is_declined = booking_log_odds(applicants, spec.seed), applicants.is_declined
     weights = inverse_booking_weights(booking[~is_declined], 1 - is_declined.mean(), spec.rejects.most_weight)
-    fits = _by_each_method(name, contest.fits[name], applicants, weights, spec)
+    fits = _by_each_method(contest, contest.fits[name], applicants, weights, spec)
 
     raw, calibrated = ({method: np.empty(len(weights)) for method in fits} for _ in range(2))
     folds = booked.held_out()[:-1]
-    for done, held in enumerate(folds, 2):
-        advance(done / (len(folds) + 2))
-        rest = _without(applicants, held, spec.seed)
-        teacher = learners.fit(name, rest.booked, seed=spec.seed, advance=lambda share: None)
+    for fold, held in enumerate(folds):
+        advance((fold + 2) / (len(folds) + 2))
+        rest = _without(applicants, fold, spec.seed)
+        teacher = _champion_again(contest, rest.booked, spec.seed)
         line = calibrate(teacher.out_of_fold, rest.booked, spec.calibration).review.shipped
         unseen = booked.frame.filter(held)
-        for method, fit in _by_each_method(name, teacher, rest, weights[~held], spec).items():
+        for method, fit in _by_each_method(contest, teacher, rest, weights[~held], spec).items():
             raw[method][held] = fit.term.log_odds(unseen)
             calibrated[method][held] = line.apply(raw[method][held])
     fits = {method: replace(fit, out_of_fold=raw[method]) for method, fit in fits.items()}
     return Inference(applicants, contest, fits, calibrated, weights, measure_overlap(booking, is_declined))
 
 
+def _champion_again(contest: Contest, rows: TrainingRows, seed: int) -> Fit | Blend:
+    def again(name: str) -> Fit:
+        return contest.recipes[name].fit(rows, seed=seed, advance=lambda share: None)
+
+    champion = contest.fits[contest.champion]
+    if not isinstance(champion, Blend):
+        return again(contest.champion)
+    members = {name: again(name) for name in champion.members}
+    return blend(members, rows, champion.weights if champion.is_given else None)
+
+
 def _by_each_method(
-    name: str, teacher: Fit, applicants: Applicants, weights: Floats, spec: Spec
-) -> dict[Method, Fit]:
+    contest: Contest, teacher: Fit | Blend, applicants: Applicants, weights: Floats, spec: Spec
+) -> dict[Method, Fit | Blend]:
     """`teacher` is the booked-only model of these applicants."""
     own, guesses = spec.rejects, teacher.term.log_odds(applicants.declined)
     rows: dict[Method, Callable[[], TrainingRows]] = {
@@ -101,17 +111,20 @@ def _by_each_method(
             seed=spec.seed,
         ),
     }
-    fits = in_parallel(lambda make: _refit(name, make(), teacher, spec.seed), list(rows.values()))
+    fits = in_parallel(lambda make: _refit_champion(contest, make(), teacher, spec.seed), list(rows.values()))
     return {"booked_only": teacher, **dict(zip(rows, fits, strict=True))}
 
 
-def _refit(name: str, rows: TrainingRows, teacher: Fit, seed: int) -> Fit:
-    """A learner with a penalty to search or rounds to stop has `refit`, which takes them from the teacher."""
-    learner = import_module(f"{learners.__name__}.{name}")
-    if hasattr(learner, "refit"):
-        fit: Fit = learner.refit(rows, teacher, seed=seed)
-    else:
-        fit = learners.fit(name, rows, seed=seed, advance=lambda share: None)
+def _refit_champion(contest: Contest, rows: TrainingRows, teacher: Fit | Blend, seed: int) -> Fit | Blend:
+    """A blend keeps its weights, and each of its members is refitted."""
+    if not isinstance(teacher, Blend):
+        return _refit(contest.recipes[contest.champion], rows, teacher, seed)
+    members = {name: _refit(contest.recipes[name], rows, fit, seed) for name, fit in teacher.members.items()}
+    return replace(teacher, members=members)
+
+
+def _refit(recipe: Recipe, rows: TrainingRows, teacher: Fit, seed: int) -> Fit:
+    fit = recipe.refit(rows, teacher, seed=seed)
     if fit.scorecard is None:
         return fit
     note = (
@@ -120,9 +133,10 @@ def _refit(name: str, rows: TrainingRows, teacher: Fit, seed: int) -> Fit:
     return replace(fit, scorecard=fit.scorecard.model_copy(update={"notes": (*fit.scorecard.notes, note)}))
 
 
-def _without(applicants: Applicants, held: Flags, seed: int) -> Applicants:
-    """Less a fold's loans, and whatever else its customers applied for."""
-    booked, loans = applicants.booked, len(held)
+def _without(applicants: Applicants, fold: int, seed: int) -> Applicants:
+    """Less a fold's loans, and whatever else its customers applied for; with that fold's own features."""
+    booked, held = applicants.booked, applicants.booked.held_out()[fold]
+    loans = len(held)
     stays = ~np.isin(applicants.customers, applicants.customers[:loans][held])
     outcomes, folds = booked.outcomes[~held], booked.folds[~held]
     customers = None if booked.customers is None else booked.customers[~held]
@@ -130,8 +144,17 @@ def _without(applicants: Applicants, held: Flags, seed: int) -> Applicants:
         folds = assign_folds(outcomes, customers, count=2, seed=seed)
     times = None if booked.times is None else booked.times[~held]
     frame = booked.frame.filter(~held)
+    usable = None if booked.usable is None else (booked.usable[fold],) * (len(np.unique(folds)) + 1)
     return Applicants(
-        replace(booked, frame=frame, outcomes=outcomes, folds=folds, customers=customers, times=times),
+        replace(
+            booked,
+            frame=frame,
+            outcomes=outcomes,
+            folds=folds,
+            customers=customers,
+            times=times,
+            usable=usable,
+        ),
         applicants.declined.filter(stays[loans:]),
         applicants.customers[stays],
         None if applicants.times is None else applicants.times[stays],

@@ -1,0 +1,135 @@
+"""From a book to its champion: ratios, the preset's models, their blend, and reject inference."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from riskpilot.data.errors import InputError, quoted
+from riskpilot.data.learners_spec import BOOSTER_SETTINGS
+from riskpilot.data.modelling_spec import ModellingSpec, Preset
+from riskpilot.data.spec import APPLICATIONS
+from riskpilot.learners import LEARNER_NAMES, learner_names
+from riskpilot.training.blend_review import with_blend
+from riskpilot.training.contest import Contest
+from riskpilot.training.modelling_results import ModellingResults, RatioResults
+from riskpilot.training.presets import fit_preset
+from riskpilot.training.ratios import Ratio, Ratios, find_ratios
+from riskpilot.training.rejects.results import RejectInference
+from riskpilot.workflows.book import Book
+from riskpilot.workflows.inputs import Inputs
+from riskpilot.workflows.progress import Progress
+from riskpilot.workflows.rejects import with_reject_inference
+
+
+@dataclass(frozen=True)
+class Modelled:
+    book: Book
+    """With the automatic ratios that a model uses."""
+    contest: Contest
+    results: ModellingResults
+    rejects: RejectInference
+
+
+def model_book(book: Book, names: Sequence[str] | None, progress: Progress) -> Modelled:
+    """`names` are the models that were asked for; None leaves them to the preset."""
+    spec, own = book.spec, book.spec.modelling
+    names = _models_to_fit(own, names)
+    thorough, rows = own.preset != "fast", book.training_rows()
+    has_booster = any(name in BOOSTER_SETTINGS for name in names or LEARNER_NAMES)
+    seeks_ratios = has_booster and (thorough if own.ratios is None else own.ratios)
+    ratios = Ratios(())
+    if seeks_ratios:
+        progress("Looking for ratios", 0)
+        ratios = find_ratios(rows, seed=spec.seed, barred=_sensitive(book), taken=_names_in_use(book))
+
+    contest, notes = fit_preset(
+        own.preset,
+        names,
+        Contest(ratios.added_to(rows), {}, {}, spec.calibration),
+        ratios=frozenset(ratio.feature.name for ratio in ratios.every),
+        seed=spec.seed,
+        progress=progress,
+    )
+    blend = None
+    if own.weights or (thorough and not names if own.blend is None else own.blend):
+        progress("Blending", 0)
+        contest, blend = with_blend(contest, own.weights)
+    contest, rejects = with_reject_inference(_with(book, ratios.every), contest, progress)
+
+    inputs = {name for fit in contest.fits.values() for name in fit.term.inputs}
+    used = [ratio for ratio in ratios.every if ratio.feature.name in inputs]
+    if own.ratios and not has_booster:
+        notes.append("No ratios were looked for, as only boosters get them and none was asked for.")
+    results = ModellingResults(
+        preset=own.preset,
+        champion_is=_why_champion(contest),
+        ratios=tuple(_described(ratio, ratios) for ratio in used) if seeks_ratios else None,
+        blend=blend,
+        notes=tuple(notes),
+    )
+    return Modelled(_with(book, used), contest, results, rejects)
+
+
+def with_preset(inputs: Inputs, preset: str) -> Inputs:
+    """In the spec, so that the run's documentation records it."""
+    if preset not in (presets := get_args(Preset)):
+        raise InputError(f"There is no preset called {quoted(preset)}. Choose from {', '.join(presets)}.")
+    modelling = inputs.spec.modelling.model_copy(update={"preset": preset})
+    return replace(inputs, spec=inputs.spec.model_copy(update={"modelling": modelling}))
+
+
+def _models_to_fit(spec: ModellingSpec, names: Sequence[str] | None) -> Sequence[str] | None:
+    if not spec.weights:
+        return names
+    try:
+        members = learner_names(list(spec.weights))
+    except InputError as error:
+        raise InputError(f"modelling.weights: {error}") from None
+    if names and (absent := [name for name in members if name not in names]):
+        raise InputError(
+            f"modelling.weights: {quoted(absent[0])} is not among the models that were asked for. "
+            "Add it to --models, or remove the weights."
+        )
+    return names or learner_names([*LEARNER_NAMES, *members])
+
+
+def _sensitive(book: Book) -> Collection[str]:
+    """Ids, and what comes from a protected column that the spec keeps: its use must stay in plain sight."""
+    protected = {(each.table, each.column) for each in book.planned.protected}
+    ancestry = book.planned.lineage.ancestry
+    return {
+        *book.screening.identifiers,
+        *(
+            each.name
+            for each in book.screening.features
+            if protected & {*ancestry((APPLICATIONS, each.name))}
+        ),
+    }
+
+
+def _names_in_use(book: Book) -> Collection[str]:
+    linked = (
+        f"{name}_{column}" for name in book.spec.lookups for column in book.planned.tables[name].raw.header
+    )
+    return {*book.applications.raw.header, *book.applications.plan.derive, *book.features.columns, *linked}
+
+
+def _with(book: Book, ratios: Iterable[Ratio]) -> Book:
+    return book.deriving({ratio.feature: ratio.expression for ratio in ratios})
+
+
+def _described(ratio: Ratio, ratios: Ratios) -> RatioResults:
+    return RatioResults(
+        feature=ratio.feature.name,
+        description=ratio.feature.description,
+        expression=ratio.expression,
+        folds=sum(ratio in own for own in ratios.by_fit[:-1]),
+    )
+
+
+def _why_champion(contest: Contest) -> str:
+    if contest.chosen:
+        return "whose weights the spec sets"
+    return (
+        "which has the lowest out-of-fold log loss" if len(contest.fits) > 1 else "the only model asked for"
+    )
