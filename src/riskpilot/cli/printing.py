@@ -48,9 +48,10 @@ def print_training(results: "TrainingResults", run: Path) -> None:
     print_paragraph(f"Data audit: {results.audit.headline}")
     _pressing_findings(results.audit)
 
+    width = max(12, *(len(name) + 2 for name in results.models))
     on_holdout = verdict.basis == "holdout"
     print(
-        f"\n{'Holdout' if on_holdout else 'Out of fold':<12}"
+        f"\n{'Holdout' if on_holdout else 'Out of fold':<{width}}"
         + "".join(f"{title:<24}" for title in _HEADLINE_METRICS.values()).rstrip()
     )
     rows = {name: model if on_holdout else model.out_of_fold for name, model in results.models.items()}
@@ -58,7 +59,7 @@ def print_training(results: "TrainingResults", run: Path) -> None:
         rows | {"constant": results.constant if on_holdout else results.constant_out_of_fold}
     ).items():
         print(
-            f"{name:<12}"
+            f"{name:<{width}}"
             + "".join(f"{shown(row.metrics[metric]):<24}" for metric in _HEADLINE_METRICS).rstrip()
         )
     print_paragraph(verdict.headline)
@@ -66,6 +67,8 @@ def print_training(results: "TrainingResults", run: Path) -> None:
         print_item(f"Warning: {warning}")
     for warning in results.decisions.fairness.warnings:
         print_item(f"Warning: {warning}")
+    for variant in results.variants.variants.values() if results.variants else ():
+        print_item(f"{variant.finding} Its run: {run / variant.folder}")
     print_policy(results.decisions.policy)
     print(f"\nReport: {run / 'report.html'}")
 

@@ -17,6 +17,9 @@ def train(
     id_column: options.Id = None,
     time: options.Time = None,
     holdout_column: options.HoldoutColumn = None,
+    preset: Annotated[
+        str | None, Option(metavar="fast|standard", help="How hard to try. By default, standard.")
+    ] = None,
     models: options.Models = None,
     policy: Annotated[
         Path | None, Option(metavar="FILE", help="A lending policy. Default: the spec's, or approve 80%.")
@@ -37,7 +40,7 @@ def train(
     names = options.comma_separated(models)
     with showing_progress() as progress:
         results = train(
-            source, out=out, models=names, split_from=split_from, force=force, progress=progress,
+            source, out=out, preset=preset, models=names, split_from=split_from, force=force, progress=progress,
             target=target, bad=bad, good=good, id=id_column, time=time, holdout_column=holdout_column,
             encoding=encoding, seed=seed, leak_guard=not no_leak_guard, policy=policy,
         )  # fmt: skip

@@ -9,12 +9,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from riskpilot.data.ablation_spec import Blocks, SwapSetSpec
 from riskpilot.data.errors import listed, quoted, suggestion
 from riskpilot.data.learners_spec import LearnersSpec
+from riskpilot.data.modelling_spec import ModellingSpec
 from riskpilot.data.options import ColumnOptions, FileLayout
 from riskpilot.data.policy_spec import PolicySpec
 from riskpilot.data.rejects_spec import RejectsSpec
 from riskpilot.data.scale_spec import CalibrationSpec, GradesSpec, PointsScale
 from riskpilot.data.scorecard_spec import ScorecardSpec
 from riskpilot.data.section import OneOrMore, Section
+from riskpilot.data.selection_spec import SelectionSpec, Variants
+from riskpilot.data.tuning_spec import TuningSpec
 from riskpilot.data.windows import LIFE, Duration, Unit, parse_window
 
 APPLICATIONS, PERFORMANCE = "applications", "performance"
@@ -319,7 +322,11 @@ class Spec(Section):
     split: SplitSpec = Field(default_factory=SplitSpec)
     scale: PointsScale = Field(default_factory=PointsScale)
     scorecard: ScorecardSpec = Field(default_factory=ScorecardSpec)
+    modelling: ModellingSpec = Field(default_factory=ModellingSpec)
     learners: LearnersSpec = Field(default_factory=LearnersSpec)
+    tuning: TuningSpec = Field(default_factory=TuningSpec)
+    selection: SelectionSpec = Field(default_factory=SelectionSpec)
+    variants: Variants = Field(default_factory=dict)
     calibration: CalibrationSpec = Field(default_factory=CalibrationSpec)
     grades: GradesSpec = Field(default_factory=GradesSpec)
     rejects: RejectsSpec = Field(default_factory=RejectsSpec)

@@ -23,6 +23,7 @@ _METHODS = {
     "lightgbm_extra_trees": "Boosted trees with thresholds drawn at random.",
     "xgboost": "Boosted trees, grown by XGBoost.",
     "catboost": "Boosted symmetric trees, grown by CatBoost.",
+    "blend": "A weighted sum of other models' log-odds.",
     "additive": "Boosted trees of one feature each, added up into points.",
 }
 

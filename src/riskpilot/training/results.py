@@ -10,8 +10,10 @@ from riskpilot.scoring.rating import Rating
 from riskpilot.training.ablation.results import Ablation
 from riskpilot.training.audit_results import Audit
 from riskpilot.training.calibration import CalibrationReview
+from riskpilot.training.modelling_results import ModellingResults
 from riskpilot.training.policy.results import DecisionResults
 from riskpilot.training.rejects.results import RejectInference
+from riskpilot.training.selection.results import VariantComparison
 from riskpilot.validation.results import Difference, Estimate, ModelEvaluation
 from riskpilot.validation.review_results import Validation
 
@@ -92,6 +94,7 @@ class TrainingResults(Record):
     verdict: Verdict
     champion: str
     models: dict[str, ModelResults]
+    modelling: ModellingResults
     constant: ModelEvaluation
     """The training bad rate as everyone's PD, on the holdout."""
     constant_out_of_fold: ModelEvaluation
@@ -114,5 +117,6 @@ class TrainingResults(Record):
     """What each data source adds to a quick model; None where there is one source."""
     documentation: Documentation
     reject_inference: RejectInference = RejectInference()
+    variants: VariantComparison | None = None
     seed: int
     version: str

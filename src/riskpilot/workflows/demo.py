@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from riskpilot.data.simulation import simulate_lender
-from riskpilot.learners import LEARNER_NAMES
 from riskpilot.training.results import TrainingResults
 from riskpilot.validation.evaluation import evaluate
 from riskpilot.workflows.inputs import gather_inputs
@@ -39,7 +38,7 @@ def demo(
     lender = simulate_lender(_APPLICATIONS, seed=0)
     with TemporaryDirectory() as scratch:
         inputs = replace(gather_inputs(lender.write(Path(scratch))), title="a simulated lender")
-        results, write = fit_run(inputs, LEARNER_NAMES, progress)
+        results, write = fit_run(inputs, None, progress)
         with run.writing() as folder:
             write(folder)
             shutil.copytree(scratch, folder / TABLES_FOLDER)

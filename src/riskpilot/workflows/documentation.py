@@ -24,7 +24,7 @@ def document(
     inputs: Inputs,
     book: Book,
     model: Model,
-    names: Sequence[str],
+    names: Sequence[str] | None,
     fingerprints: Mapping[str, str],
     *,
     reused_split: bool,
@@ -40,13 +40,14 @@ def document(
         )
         for name, table in book.planned.tables.items()
     )
+    models = f" --models {','.join(names)}" if names else ""
     split = " --split-from EARLIER_RUN" if reused_split else ""
     return Documentation(
         purpose=inputs.spec.purpose,
         tables=tables,
         limits=tuple(_limits(book, model)),
         spec=_spec_as_run(inputs),
-        command=f"riskpilot train spec.yaml --models {','.join(names)}{split} --out RUN",
+        command=f"riskpilot train spec.yaml{models}{split} --out RUN",
         versions={"python": python_version()} | {library: version(library) for library in _LIBRARIES},
     )
 

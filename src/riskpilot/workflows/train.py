@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
@@ -15,21 +16,22 @@ from riskpilot.report.scorecard import scorecard_yaml
 from riskpilot.report.training import render_training_report
 from riskpilot.scoring.model import require_free_names
 from riskpilot.scoring.storage import write_model
-from riskpilot.training.contest import fit_models, judge
+from riskpilot.training.contest import judge
 from riskpilot.training.results import TrainingResults
 from riskpilot.training.split import HOLDOUT
 from riskpilot.training.verdict import reach_verdict
-from riskpilot.workflows.book import prepare_book
+from riskpilot.workflows.book import Book, prepare_book
 from riskpilot.workflows.champion import champion_model, validate_champion
 from riskpilot.workflows.decisions import decide
 from riskpilot.workflows.documentation import document
 from riskpilot.workflows.evidence import Fingerprints, write_evidence
 from riskpilot.workflows.inputs import ColumnOptions, Inputs, SpecOrTable, gather_inputs
+from riskpilot.workflows.modelling import model_book, with_preset
 from riskpilot.workflows.portfolio import portfolio_of
 from riskpilot.workflows.progress import Progress, no_progress
-from riskpilot.workflows.rejects import with_reject_inference
 from riskpilot.workflows.run_folder import RunFolder, write_report
 from riskpilot.workflows.source_switch import source_switch
+from riskpilot.workflows.variants import FittedRun, fit_with_variants
 
 
 class _Trained(TrainingResults):
@@ -46,6 +48,7 @@ def train(
     *,
     out: Path | str,
     tables: Mapping[str, Source] | None = None,
+    preset: str | None = None,
     models: Sequence[str] | None = None,
     policy: Path | str | Mapping[str, Any] | None = None,
     split_from: Path | str | None = None,
@@ -58,11 +61,14 @@ def train(
 
     `source` is a spec (a YAML path or a mapping) or one table (a path or a frame). `tables` gives frames or
     paths in place of a spec's files. The options are `target`, `bad`, `good`, `id`, `time`, `holdout_column`
-    and `seed`, as on the command line. `policy` replaces the spec's policy, and `leak_guard=False` turns the
-    leakage guard off. Bad input raises `InputError`, and leaves `out` as it was.
+    and `seed`, as on the command line. `preset` replaces the spec's, and `models` names the only ones to fit.
+    `policy` replaces the spec's policy, and `leak_guard=False` turns the leakage guard off.
+    Bad input raises `InputError`, and leaves `out` as it was.
     """
-    names = learner_names(models)
+    names = None if models is None else learner_names(models)
     inputs = gather_inputs(source, tables, **options)
+    if preset is not None:
+        inputs = with_preset(inputs, preset)
     if not leak_guard:
         guard = inputs.spec.guard.model_copy(update={"leaks": False})
         inputs = replace(inputs, spec=inputs.spec.model_copy(update={"guard": guard}))
@@ -79,16 +85,22 @@ def train(
 
 
 def fit_run(
-    inputs: Inputs, names: Sequence[str], progress: Progress, *, split_from: Path | None = None
+    inputs: Inputs, names: Sequence[str] | None, progress: Progress, *, split_from: Path | None = None
 ) -> tuple[TrainingResults, Callable[[Path], None]]:
     """The results, and a function that writes the run into a folder."""
-    spec = inputs.spec
-    require_free_names([spec.applications.id])
+    require_free_names([inputs.spec.applications.id])
     book = prepare_book(inputs, progress, split_from=split_from)
-    rows = book.training_rows()
-    sources = source_switch(book, rows, progress)
-    contest = fit_models(names, rows, seed=spec.seed, progress=progress, calibration=spec.calibration)
-    contest, rejects = with_reject_inference(book, contest, progress)
+    fit = partial(_fit_book, names=names, reused_split=bool(split_from))
+    return fit_with_variants(inputs, book, fit, progress)
+
+
+def _fit_book(
+    inputs: Inputs, plain: Book, progress: Progress, *, names: Sequence[str] | None, reused_split: bool
+) -> FittedRun:
+    spec = plain.spec
+    sources = source_switch(plain, plain.training_rows(), progress)
+    modelled = model_book(plain, names, progress)
+    book, contest, rejects = modelled.book, modelled.contest, modelled.rejects
     model = champion_model(book, contest)
 
     progress("Evaluating", 0)
@@ -122,29 +134,28 @@ def fit_run(
         verdict=verdict,
         champion=contest.champion,
         models=judgement.models,
+        modelling=modelled.results,
         constant=holdout.constant,
         constant_out_of_fold=out_of_fold.constant,
         differences=holdout.differences,
         differences_out_of_fold=out_of_fold.differences,
         outcome=book.outcome_summary,
         split=split,
-        features=rows.features,
+        features=book.screening.features,
         excluded=book.excluded,
         notes=book.notes,
-        audit=examine(book),
+        audit=examine(plain),
         rating=model.card.rating,
         validation=validation,
         decisions=decisions,
         sources=sources,
-        documentation=document(
-            inputs, book, model, names, fingerprints.sha256, reused_split=bool(split_from)
-        ),
+        documentation=document(inputs, book, model, names, fingerprints.sha256, reused_split=reused_split),
         reject_inference=rejects,
         seed=spec.seed,
         version=version("riskpilot"),
     )
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, results: TrainingResults) -> None:
         progress("Writing the run", 0)
         write_model(model, folder / "model")
         (folder / "policy.yaml").write_text(decisions.policy.document, "utf-8")
@@ -156,4 +167,4 @@ def fit_run(
             champion=contest.champion, out_of_fold=contest.out_of_fold_pds, holdout=judgement.holdout_pds,
         )  # fmt: skip
 
-    return results, write
+    return FittedRun(results, model, portfolio, write)
