@@ -1,15 +1,24 @@
-"""Our forest kernel beside LightGBM's own prediction, on simulated rows."""
+"""Prediction with a 1,000-tree LightGBM model of Home Credit's applications, beside lleaves."""
+
+import os
+import timeit
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import lightgbm
 import numpy as np
 import polars as pl
 
-from benchmarks.timing import Comparison, median_seconds
+from benchmarks.peers import run_peer
+from benchmarks.timing import Comparison
 from riskpilot.learners.lightgbm_trees import to_forest
 from riskpilot.scoring.columns import Quantity, read_columns
 from riskpilot.stats.kernels import cores
 
-TREES, COLUMNS, TRAINING_ROWS, SCORED_ROWS, SINGLE_ROWS = 1000, 120, 30_000, 100_000, 500
+TABLES = Path(os.environ.get("RISKPILOT_ACCURACY", Path(__file__).parents[2] / "shared" / "accuracy"))
+APPLICATIONS = TABLES / "home_credit_applications.parquet"
+NO_DATA = f"not measured. Set RISKPILOT_ACCURACY to the folder that holds {APPLICATIONS.name}."
+TREES, BATCH_COPIES, SINGLE_ROWS, REPEATS = 1000, 4, 1000, 15
 SETTINGS = {
     "objective": "binary",
     "num_leaves": 15,
@@ -22,38 +31,49 @@ SETTINGS = {
 }
 
 
-def simulate(rows):
-    """Amounts, codes and flags with some nulls, a few strong signals among many weak ones."""
-    random = np.random.default_rng(0)
-    matrix = random.normal(size=(rows, COLUMNS))
-    log_odds = matrix @ (0.6 / np.arange(1, COLUMNS + 1)) - 2.7
-    matrix[:, 0::3] = np.exp(matrix[:, 0::3])
-    matrix[:, 1::3] = np.round(2 * matrix[:, 1::3])
-    matrix[:, 5::6] = matrix[:, 5::6] > 1
-    matrix[(random.random(matrix.shape) < 0.3) & (np.arange(COLUMNS) % 2 == 0)] = np.nan
-    return matrix, random.logistic(size=rows) < log_odds
+def thousand_trees():
+    """The applications with categories as codes, and the model as a booster and as our forest."""
+    table = pl.read_parquet(APPLICATIONS)
+    frame = table.drop("target", "holdout").with_columns(pl.col(pl.String).rank("dense")).cast(pl.Float64)
+    booster = lightgbm.train(SETTINGS, lightgbm.Dataset(frame.to_numpy(), table["target"].to_numpy()), TREES)
+    return (
+        frame,
+        booster,
+        to_forest(booster, [Quantity(feature=name) for name in frame.columns], rounds=TREES),
+    )
+
+
+def seconds_each(work, inputs, repeats=REPEATS):
+    """The best of several passes over different inputs, so that no cache or branch predictor learns one."""
+    return min(timeit.repeat(lambda: [work(each) for each in inputs], number=1, repeat=repeats)) / len(inputs)
 
 
 def compare():
-    matrix, outcomes = simulate(TRAINING_ROWS + SCORED_ROWS)
-    training = lightgbm.Dataset(matrix[:TRAINING_ROWS], outcomes[:TRAINING_ROWS])
-    booster = lightgbm.train(SETTINGS, training, TREES)
-    matrix = matrix[TRAINING_ROWS:]
-    frame = pl.DataFrame(matrix, orient="row").fill_nan(None)
-    forest = to_forest(booster, [Quantity(feature=name) for name in frame.columns], rounds=TREES)
+    if not APPLICATIONS.exists():
+        return [f"Forest: {NO_DATA}"]
+    frame, booster, forest = thousand_trees()
+    frame = pl.concat([frame] * BATCH_COPIES, rechunk=True)
+    with TemporaryDirectory() as folder:
+        booster.save_model(Path(folder, "model.txt"))
+        np.save(Path(folder, "rows.npy"), frame.to_numpy(order="c"))
+        theirs = run_peer("lleaves", folder, cores(), SINGLE_ROWS, REPEATS)
+        expected = np.load(Path(folder, "log_odds.npy"))
 
-    def theirs(rows, threads=1):
-        return booster.predict(rows, raw_score=True, num_threads=threads)
-
-    np.testing.assert_allclose(forest.log_odds(frame[:5000]), theirs(matrix[:5000]), rtol=0, atol=1e-9)
-    batch = median_seconds(lambda: theirs(matrix, cores()), lambda: forest.log_odds(frame), repeats=3)
-
-    their_rows = [matrix[row : row + 1] for row in range(SINGLE_ROWS)]
-    our_rows = [read_columns(forest.columns, frame[row]) for row in range(SINGLE_ROWS)]
-    single = median_seconds(
-        lambda: [theirs(row) for row in their_rows], lambda: [forest.trees.log_odds(row) for row in our_rows]
-    )
-    return [
-        Comparison("Forest, per row of a frame", "LightGBM", *(time / SCORED_ROWS for time in batch)),
-        Comparison("Forest, one row as an array", "LightGBM", *(time / SINGLE_ROWS for time in single)),
+    predict, matrix = forest.trees.log_odds, read_columns(forest.columns, frame)
+    frames = [frame[row] for row in range(SINGLE_ROWS)]
+    rows = [read_columns(forest.columns, each) for each in frames]
+    for ours in (predict(matrix), forest.log_odds(frame), np.concatenate([predict(row) for row in rows])):
+        np.testing.assert_allclose(ours, expected[: len(ours)], rtol=0, atol=1e-9)
+    timed = [
+        ("per row of an array, one thread", "batch", seconds_each(predict, [matrix]) / frame.height, 2),
+        (
+            f"per row of our frame and their array, {cores()} threads",
+            "threaded",
+            seconds_each(forest.log_odds, [frame]) / frame.height,
+            2,
+        ),
+        ("one row as an array", "single", seconds_each(predict, rows), 2),
+        ("the same row again and again", "repeated", seconds_each(predict, rows[:1] * SINGLE_ROWS), None),
+        ("one row as our frame and their array", "single", seconds_each(forest.log_odds, frames), None),
     ]
+    return [Comparison(f"Forest, {work}", "lleaves", theirs[key], *ours) for work, key, *ours in timed]
