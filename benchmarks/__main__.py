@@ -11,6 +11,7 @@ BENCHMARKS = (
     "binning",
     "scorecard",
     "forest",
+    "explanations",
     "reading",
     "audit",
     "install",
@@ -18,6 +19,7 @@ BENCHMARKS = (
     "leakage",
     "berka_study",
     "rejects",
+    "profit",
 )
 
 names = sys.argv[1:] or BENCHMARKS
