@@ -18,8 +18,8 @@ from riskpilot.training.tuning.spaces import space_of, starts_of
 HIGH_RATE = 0.12
 _QUICK = {"learning_rate": HIGH_RATE, "most_rounds": 500, "patience": 30}
 _MOST_FOLDS = 4
-_MOST_TRIALS = 40
-"""Under a time budget. Beyond this, a search mostly finds luck."""
+_DEFAULTS_PER_TRIAL, _TRIALS = 30, (6, 60)
+"""Under a time budget. Beyond one trial for so many defaults, a search mostly finds luck."""
 
 
 def judged_folds(rows: TrainingRows) -> int:
@@ -36,7 +36,9 @@ def search_shapes(
     advance: Callable[[float], None],
 ) -> None:
     """Add trials to the journal. The learner that has had least time goes next."""
-    allowed = {name: budget.trials or _MOST_TRIALS if space_of(name, rows) else 1 for name in learners}
+    rarer = min(rows.outcomes.sum(), (~rows.outcomes).sum())
+    most = budget.trials or int(np.clip(rarer / _DEFAULTS_PER_TRIAL, *_TRIALS))
+    allowed = {name: most if space_of(name, rows) else 1 for name in learners}
     while waiting := [name for name in learners if len(journal.of(name)) < allowed[name]]:
         done = sum(min(len(journal.of(name)), allowed[name]) for name in learners) / sum(allowed.values())
         if budget.is_spent():

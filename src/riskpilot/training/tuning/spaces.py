@@ -14,6 +14,7 @@ _SPACE: dict[str, IntDistribution | FloatDistribution] = {
     "min_data_in_leaf": IntDistribution(1, 500, log=True),
     "lambda_l2": FloatDistribution(0.01, 500, log=True),
     "feature_fraction": FloatDistribution(0.05, 1, log=True),
+    "feature_fraction_bynode": FloatDistribution(0.2, 1),
     "bagging_fraction": FloatDistribution(0.4, 1),
 }
 _NARROWER: dict[str, dict[str, IntDistribution | FloatDistribution]] = {
@@ -21,11 +22,11 @@ _NARROWER: dict[str, dict[str, IntDistribution | FloatDistribution]] = {
     "catboost": {"max_depth": IntDistribution(2, 7), "lambda_l2": FloatDistribution(0.1, 100, log=True)},
     "additive": {"num_leaves": IntDistribution(2, 4), "max_depth": IntDistribution(1, 3)},
 }
-# In the order of the space. They suit, in turn: weak signals, clean interactions, and something between.
+# In the order of the space. They suit, in turn: nearly certain outcomes, noisy ones, and weak signals.
 _STARTS = (
-    (6, 3, 40, 50, 0.25, 0.7),
-    (48, 8, 3, 0.1, 0.5, 1.0),
-    (20, 6, 20, 30, 0.3, 0.8),
+    (48, 8, 1, 0.1, 1.0, 0.3, 1.0),
+    (16, 6, 20, 30, 0.3, 1.0, 0.8),
+    (5, 3, 40, 50, 0.25, 1.0, 0.7),
 )
 
 
@@ -39,8 +40,13 @@ def space_of(learner: str, rows: TrainingRows) -> dict[str, BaseDistribution]:
 def starts_of(learner: str, rows: TrainingRows) -> list[Shape]:
     """The learner's own default is the first."""
     bounds = _SPACE | _NARROWER.get(learner, {})
-    known: list[Settings] = [{"bagging_fraction": 1.0, **default_settings(learner, rows)}]
+    known: list[Settings] = [{**dict.fromkeys(_SPACE, 1.0), **default_settings(learner, rows)}]
     known += [dict(zip(_SPACE, each, strict=True)) for each in _STARTS]
+    if "feature_fraction_bynode" not in BOOSTER_SETTINGS[learner]:
+        for each in known:
+            each["feature_fraction"] = float(each["feature_fraction"]) * float(
+                each["feature_fraction_bynode"]
+            )
     starts: list[Shape] = []
     for given in known:
         start = {
