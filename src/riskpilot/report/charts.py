@@ -14,7 +14,7 @@ Json = dict[str, Any]
 Models = Mapping[str, ModelEvaluation]
 
 # Told apart with any common form of colour blindness.
-_MODEL_COLOURS = ("#1d5fa8", "#d9822b", "#1b9e77", "#a4559c", "#56b4e9", "#6b5b3e")
+MODEL_COLOURS = ("#1d5fa8", "#d9822b", "#1b9e77", "#a4559c", "#56b4e9", "#6b5b3e")
 _GOOD_COLOUR, _BAD_COLOUR = "#5b7083", "#c0392b"
 _REFERENCE_LINE = {"color": "#8b98a5", "width": 1.2, "dash": "dash"}
 _MOST_FEATURES = 6
@@ -41,7 +41,7 @@ class Dot:
 
 def model_charts(models: Models, constant: ModelEvaluation) -> list[Chart]:
     """The charts that these results allow: a sample of one class has no ROC curve, for example."""
-    colours = dict(zip(models, cycle(_MODEL_COLOURS)))
+    colours = dict(zip(models, cycle(MODEL_COLOURS)))
     charts = [
         _roc(models, colours),
         _precision_recall(models, colours, constant.metrics["pr_auc"].value),
@@ -63,8 +63,8 @@ def roc_beside(baseline: str, before: Curve, after: Curve) -> Chart:
     """The second trace is `after`."""
     figure = chart_figure(
         [
-            chart_line(_shortened(baseline), before, _MODEL_COLOURS[1]),
-            chart_line("sources on", after, _MODEL_COLOURS[0]),
+            chart_line(_shortened(baseline), before, MODEL_COLOURS[1]),
+            chart_line("sources on", after, MODEL_COLOURS[0]),
             _reference("constant", (0, 1), (0, 1)),
         ],
         xaxis=chart_axis("Good loans declined", range=(0, 1)),
@@ -91,8 +91,8 @@ def auc_by_segment(baseline: str, before: Mapping[str, Estimate], after: Mapping
     ends = (len(before) - 0.5, -0.5)
     figure = chart_figure(
         [
-            dots(baseline, before, -0.12, _MODEL_COLOURS[1]),
-            dots("sources on", after, 0.12, _MODEL_COLOURS[0]),
+            dots(baseline, before, -0.12, MODEL_COLOURS[1]),
+            dots("sources on", after, 0.12, MODEL_COLOURS[0]),
             _reference("chance", (0.5, 0.5), ends),
         ],
         xaxis=chart_axis(
@@ -115,7 +115,7 @@ def gains_chart(name: str, gains: Sequence[Gain]) -> Chart:
         y=(0, *(each.cumulative_defaults for each in gains)),
     )
     figure = chart_figure(
-        [chart_line(name, curve, _MODEL_COLOURS[0]), _reference("at random", (0, 1), (0, 1))],
+        [chart_line(name, curve, MODEL_COLOURS[0]), _reference("at random", (0, 1), (0, 1))],
         xaxis=chart_axis("Loans, riskiest first", range=(0, 1)),
         yaxis=chart_axis("Defaults among them", range=(0, 1.02)),
     )
@@ -131,7 +131,7 @@ def group_chart(noun: str, groups: Sequence[Group]) -> Chart:
         "y": [rate.value for rate in rates],
         "error_y": _error_bars([(rate.low or 0, rate.value or 0, rate.high or 0) for rate in rates]),
         "mode": "markers",
-        "marker": {"color": _MODEL_COLOURS[0], "size": 7},
+        "marker": {"color": MODEL_COLOURS[0], "size": 7},
     }
     pds = [group.mean_pd for group in groups]
     expected = {
@@ -139,7 +139,7 @@ def group_chart(noun: str, groups: Sequence[Group]) -> Chart:
         "x": places,
         "y": pds,
         "mode": "lines",
-        "line": {"color": _MODEL_COLOURS[1]},
+        "line": {"color": MODEL_COLOURS[1]},
     }
     figure = chart_figure(
         [observed, *([expected] if any(pds) else [])],
@@ -155,7 +155,7 @@ def stability_chart(stability: Stability) -> Chart:
         {"type": "bar", "name": name, "y": shares, "marker": {"color": colour}}
         for name, shares, colour in (
             ("reference", [each.reference for each in bins], "#b9c3cd"),
-            ("these loans", [each.current for each in bins], _MODEL_COLOURS[0]),
+            ("these loans", [each.current for each in bins], MODEL_COLOURS[0]),
         )
     ]
     figure = chart_figure(
@@ -195,7 +195,7 @@ def dot_figure(name: str, dots: Sequence[Dot], xaxis: Json, reference: tuple[str
         "text": [dot.hover for dot in dots],
         "error_x": _error_bars([(dot.low, dot.value, dot.high) for dot in dots]),
         "mode": "markers",
-        "marker": {"color": _MODEL_COLOURS[0], "size": 7},
+        "marker": {"color": MODEL_COLOURS[0], "size": 7},
         "hoverinfo": "x+text",
     }
     labels = [_text(_shortened(dot.label)) for dot in dots]

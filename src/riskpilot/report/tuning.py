@@ -2,13 +2,13 @@
 
 from itertools import accumulate, cycle
 
-from riskpilot.report.charts import _MODEL_COLOURS, Chart, Json, chart_axis, chart_figure
+from riskpilot.report.charts import MODEL_COLOURS, Chart, Json, chart_axis, chart_figure
 from riskpilot.training.tuning.results import TuningResults
 
 
 def tuning_charts(tuning: TuningResults | None) -> list[Chart]:
     traces: list[Json] = []
-    for search, colour in zip(tuning.searches if tuning else (), cycle(_MODEL_COLOURS)):
+    for search, colour in zip(tuning.searches if tuning else (), cycle(MODEL_COLOURS)):
         finished = {
             number: each.log_loss for number, each in enumerate(search.trials, 1) if each.log_loss is not None
         }
