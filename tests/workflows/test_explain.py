@@ -146,3 +146,13 @@ def test_the_command(tmp_path):
     assert Explanation.model_validate(as_json) == riskpilot.explain(
         run, applications[row - 1], tables
     ).model_copy(update={"row": row})
+
+
+def test_a_model_that_uses_no_feature_is_all_baseline(tmp_path):
+    noise = pl.DataFrame({"noise": [0.0, 0.0, 1.0, 1.0] * 150, "bad": [0, 1] * 300})
+    results = riskpilot.train(noise, target="bad", models=["scorecard"], out=tmp_path / "run")
+    found = riskpilot.explain(tmp_path / "run", noise, row=3)
+    assert (found.id, found.contributions, found.log_odds) == (None, (), found.baseline)
+    assert results.decisions.explanations.importance == ()
+    with pytest.raises(InputError, match="knows of no id column here. Name the application with  --row N"):
+        riskpilot.explain(tmp_path / "run", noise, id=3)

@@ -83,7 +83,7 @@ def reference_words(model: Model) -> str:
 def explain_decision(model: Model, application: Columns) -> Explanation:
     """`application` is one row of finished columns."""
     policy, reasons = policy_and_reasons(model)
-    decided, features = model.decide(application), model.features_in(application)
+    decided, features = model.decide(application, height=1), model.features_in(application, 1)
     ruling = model.rule_on(application, decided.select("pd", "score", "grade").to_dict())
     place = int(ruling.screening.segment[0])
     segment = policy.segments[place] if place >= 0 else None

@@ -68,6 +68,8 @@ def fit_reasons(spec: ReasonsSpec, model: Model, portfolio: Portfolio, reference
     glossary = Glossary(portfolio.inventory.plan)
     names = _Names(spec, glossary, portfolio)
     inputs = model.explainer.inputs
+    if not inputs:
+        return Reasons(against=spec.against, groups=())
     features = portfolio.features.select(inputs)
     training, near, sample = (
         features[rows] for rows in (portfolio.training.rows, reference, training_sample(portfolio))
