@@ -7,4 +7,4 @@ money:
   cash_flows:                       # exposure, LGD and early repayment are fitted to these, by term
     principal: total_rec_prncp
     interest: total_rec_int + total_rec_late_fee
-    recoveries: recoveries
+    recoveries: recoveries - collection_recovery_fee

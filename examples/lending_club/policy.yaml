@@ -8,6 +8,6 @@ money:
   cash_flows:
     principal: total_rec_prncp
     interest: total_rec_int + total_rec_late_fee
-    recoveries: recoveries
+    recoveries: recoveries - collection_recovery_fee
   # For the largest amount: all debt payments within 40% of monthly income. dti is in per cent.
   affordable_instalment: (0.4 - dti / 100) * annual_inc / 12

@@ -8,7 +8,7 @@ applications:
   good: "loan_status LIKE '%Fully Paid'"
   outcome_window: life              # every loan has ended, so the PD is a lifetime PD
   set_by_lender: [int_rate, grade, sub_grade, installment, funded_amnt, funded_amnt_inv]
-  known_later: [total_rec_prncp, total_rec_int, total_rec_late_fee, recoveries]   # for the policies' money
+  known_later: [total_rec_prncp, total_rec_int, total_rec_late_fee, recoveries, collection_recovery_fee]   # cash flows
   # Only what was known at the application. The file also has payments, recoveries and settlements.
   columns:
     - loan_amnt
@@ -39,7 +39,7 @@ applications:
     annual_inc: stated annual income
     verification_status: whether the income was verified
     emp_length: years in employment
-    dti: monthly debt payments over income
+    dti: monthly debt payments relative to income
     earliest_cr_line: opening of the first credit line
     inq_last_6mths: credit enquiries in the last six months
     delinq_2yrs: delinquencies in the last two years
@@ -50,9 +50,9 @@ applications:
     open_acc: open credit lines
     total_acc: credit lines ever held
     revol_bal: revolving balance
-    revol_util: revolving balance over its limit
-    loan_to_income: amount applied for over annual income
-    revolving_to_income: revolving balance over annual income
+    revol_util: share of the revolving limit in use
+    loan_to_income: amount applied for relative to annual income
+    revolving_to_income: revolving balance relative to annual income
     open_share: share of credit lines that are open
 split:
   holdout_start: 2011-01-01
