@@ -18,7 +18,7 @@ def train(
     time: options.Time = None,
     holdout_column: options.HoldoutColumn = None,
     preset: Annotated[
-        str | None, Option(metavar="fast|standard", help="How hard to try. By default, standard.")
+        str | None, Option(metavar="fast|standard|best", help="How hard to try. By default, standard.")
     ] = None,
     models: options.Models = None,
     policy: Annotated[
@@ -40,8 +40,8 @@ def train(
     names = options.comma_separated(models)
     with showing_progress() as progress:
         results = train(
-            source, out=out, preset=preset, models=names, split_from=split_from, force=force, progress=progress,
+            source, out=out, preset=preset, models=names, split_from=split_from, force=force,
             target=target, bad=bad, good=good, id=id_column, time=time, holdout_column=holdout_column,
-            encoding=encoding, seed=seed, leak_guard=not no_leak_guard, policy=policy,
+            encoding=encoding, seed=seed, leak_guard=not no_leak_guard, policy=policy, progress=progress,
         )  # fmt: skip
     print_training(results, out)

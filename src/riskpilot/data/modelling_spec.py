@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from riskpilot.data.section import Section
 
-Preset = Literal["fast", "standard"]
+Preset = Literal["fast", "standard", "best"]
 
 
 class ModellingSpec(Section):

@@ -8,7 +8,9 @@ from riskpilot.report.explanations import ExplanationsView
 from riskpilot.report.fairness import fairness_view
 from riskpilot.report.page import render_page
 from riskpilot.report.policy import PolicyView
+from riskpilot.report.selection import selection_charts
 from riskpilot.report.strategy import StrategyView
+from riskpilot.report.tuning import tuning_charts
 from riskpilot.report.validation import validation_charts
 from riskpilot.training.results import Sample, TrainingResults
 from riskpilot.validation.results import Difference, ModelEvaluation
@@ -71,7 +73,10 @@ def render_training_report(results: TrainingResults) -> str:
         "training.html",
         results=results,
         models=models,
-        methods=_METHODS,
+        methods=_METHODS
+        | {f"{name}_tuned": f"As {name}, with settings from the search." for name in _METHODS},
+        tuning_charts=tuning_charts(results.tuning),
+        selection_charts=selection_charts(results.selection),
         switch=switch_of(results.sources),
         validation_charts=validation_charts(results.validation),
         policy=PolicyView(results.decisions.policy),

@@ -7,13 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from riskpilot.learners import Fit
-from riskpilot.training.blending import BLEND, MOST_LEAVES, blend, leaves_of
+from riskpilot.training.blending import BLEND, blend, leaves_of
 from riskpilot.training.calibration import calibrate
 from riskpilot.training.contest import Contest
 from riskpilot.training.modelling_results import BlendResults, Candidate
 
 
-def with_blend(contest: Contest, given: Mapping[str, float] | None) -> tuple[Contest, BlendResults]:
+def with_blend(
+    contest: Contest, given: Mapping[str, float] | None, most_leaves: int
+) -> tuple[Contest, BlendResults]:
     """A blend with `given` weights is champion. Any other must beat every model out of fold."""
     fits = {
         name: fit
@@ -25,7 +27,7 @@ def with_blend(contest: Contest, given: Mapping[str, float] | None) -> tuple[Con
         return contest, BlendResults(kept=False, finding=finding, candidates={}, log_loss=None)
 
     start = time.perf_counter()
-    mixed = blend(fits, contest.rows, given)
+    mixed = blend(fits, contest.rows, given, most_leaves)
     calibrated = calibrate(mixed.out_of_fold, contest.rows, contest.calibration)
     best = contest.champion
     loss, to_beat = calibrated.log_loss, contest.calibrated[best].log_loss
@@ -37,8 +39,8 @@ def with_blend(contest: Contest, given: Mapping[str, float] | None) -> tuple[Con
         finding = f"The blend is kept. It has {figures}."
     elif len(mixed.members) > 1:
         finding = f"The blend is not kept. It has {figures}."
-    elif sum(map(leaves_of, fits.values())) > MOST_LEAVES:
-        finding = f"There is no blend: within {MOST_LEAVES:,} leaves, no two models are both worth a weight."
+    elif sum(map(leaves_of, fits.values())) > most_leaves:
+        finding = f"There is no blend: within {most_leaves:,} leaves, no two models are both worth a weight."
     else:
         finding = "There is no blend: no two models are both worth a weight."
 

@@ -20,7 +20,7 @@ from riskpilot.stats.calibration import log_losses
 from riskpilot.stats.kernels import in_parallel
 
 BLEND = "blend"
-MOST_MEMBERS, MOST_LEAVES = 5, 30_000
+MOST_MEMBERS = 5
 _LEAST_SHARE = 0.05
 """A member with less of the weight is not worth the time that it takes to score."""
 _PULL = 50.0
@@ -97,7 +97,12 @@ def leaves_of(fit: Fit) -> int:
     return int((fit.term.trees.column == LEAF).sum()) if isinstance(fit.term, Forest) else 0
 
 
-def blend(fits: Mapping[str, Fit], rows: TrainingRows, given: Mapping[str, float] | None = None) -> Blend:
+def blend(
+    fits: Mapping[str, Fit],
+    rows: TrainingRows,
+    given: Mapping[str, float] | None = None,
+    most_leaves: float = np.inf,
+) -> Blend:
     """With the `given` weights, scaled to sum to 1; or else with the best that are not negative.
 
     Negative weights would let risk run against a monotone feature, and would turn members' reasons round.
@@ -114,7 +119,7 @@ def blend(fits: Mapping[str, Fit], rows: TrainingRows, given: Mapping[str, float
             return _Weights(shares, 0.0)
         if given:
             return _Weights(shares, level_shift(shares @ learned, outcomes, None))
-        return _bounded(learned, outcomes, leaves)
+        return _bounded(learned, outcomes, leaves, most_leaves)
 
     held_out = rows.held_out()
     # BLAS's own threads would spin beside the pool's, and their number changes the rounding.
@@ -129,7 +134,7 @@ def blend(fits: Mapping[str, Fit], rows: TrainingRows, given: Mapping[str, float
     return Blend(members, weights, shipped.intercept, out_of_fold, bool(given), shipped.converged)
 
 
-def _bounded(log_odds: Floats, outcomes: Flags, leaves: Integers) -> _Weights:
+def _bounded(log_odds: Floats, outcomes: Flags, leaves: Integers, most_leaves: float) -> _Weights:
     """Members are dropped, and the rest weighed again, until the blend is small enough or one is left."""
     members = np.arange(len(log_odds))
     while True:
@@ -139,7 +144,7 @@ def _bounded(log_odds: Floats, outcomes: Flags, leaves: Integers) -> _Weights:
         stays[weights.argmax()] = True
         if stays.all() and len(members) > MOST_MEMBERS:
             stays[weights.argmin()] = False
-        elif stays.all() and sizes.sum() > MOST_LEAVES and len(members) > 1:
+        elif stays.all() and sizes.sum() > most_leaves and len(members) > 1:
             stays[(sizes / weights).argmax()] = False
         if stays.all():
             spread = np.zeros(len(log_odds))

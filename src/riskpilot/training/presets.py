@@ -12,6 +12,9 @@ from riskpilot.learners.contract import Settings
 from riskpilot.stats.calibration import log_losses
 from riskpilot.training.contest import Contest, Recipe
 
+MOST_LEAVES: dict[Preset, int] = {"fast": 30_000, "standard": 30_000, "best": 120_000}
+"""In a blend's forests together, which bounds the time to score and to explain."""
+
 _PLAIN_TREES, _RANDOM_TREES = "lightgbm", "lightgbm_extra_trees"
 _SMALL_BOOK = 2500
 _COST_OF_A_ROW = 30

@@ -34,6 +34,10 @@ class Ratios:
     def every(self) -> tuple[Ratio, ...]:
         return tuple(dict.fromkeys(ratio for own in reversed(self.by_fit) for ratio in own))
 
+    @property
+    def expressions(self) -> dict[str, str]:
+        return {ratio.feature.name: ratio.expression for ratio in self.every}
+
     def added_to(self, rows: TrainingRows) -> TrainingRows:
         """The rows with every fit's ratios, of which each fit may use its own."""
         if not self.every:
@@ -41,7 +45,7 @@ class Ratios:
         plain = rows.usable or (frozenset(each.name for each in rows.features),) * len(self.by_fit)
         return replace(
             rows,
-            frame=with_derived(rows.frame, {each.feature.name: each.expression for each in self.every}),
+            frame=with_derived(rows.frame, self.expressions),
             features=(*rows.features, *(ratio.feature for ratio in self.every)),
             usable=tuple(
                 names | {ratio.feature.name for ratio in own}

@@ -13,7 +13,8 @@ from riskpilot.training.calibration import CalibrationReview
 from riskpilot.training.modelling_results import ModellingResults
 from riskpilot.training.policy.results import DecisionResults
 from riskpilot.training.rejects.results import RejectInference
-from riskpilot.training.selection.results import VariantComparison
+from riskpilot.training.selection.results import Selection, VariantComparison
+from riskpilot.training.tuning.results import TuningResults
 from riskpilot.validation.results import Difference, Estimate, ModelEvaluation
 from riskpilot.validation.review_results import Validation
 
@@ -117,6 +118,8 @@ class TrainingResults(Record):
     """What each data source adds to a quick model; None where there is one source."""
     documentation: Documentation
     reject_inference: RejectInference = RejectInference()
+    tuning: TuningResults | None = None
+    selection: Selection | None = None
     variants: VariantComparison | None = None
     seed: int
     version: str

@@ -13,7 +13,8 @@ from riskpilot.validation.evaluation import evaluate
 from riskpilot.workflows.inputs import gather_inputs
 from riskpilot.workflows.progress import Progress, no_progress
 from riskpilot.workflows.run_folder import RunFolder
-from riskpilot.workflows.train import fit_run
+from riskpilot.workflows.training_run import fit_run
+from riskpilot.workflows.tuning import Tuner
 
 _APPLICATIONS = 20_000
 TABLES_FOLDER = "simulated"
@@ -38,7 +39,7 @@ def demo(
     lender = simulate_lender(_APPLICATIONS, seed=0)
     with TemporaryDirectory() as scratch:
         inputs = replace(gather_inputs(lender.write(Path(scratch))), title="a simulated lender")
-        results, write = fit_run(inputs, None, progress)
+        results, write = fit_run(inputs, None, Tuner(inputs.spec, None, run.path), progress)
         with run.writing() as folder:
             write(folder)
             shutil.copytree(scratch, folder / TABLES_FOLDER)

@@ -1,6 +1,6 @@
 """What a model's documentation says beside its figures: purpose, data, limits and how to reproduce it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -27,6 +27,8 @@ def document(
     names: Sequence[str] | None,
     fingerprints: Mapping[str, str],
     *,
+    learners: Collection[str],
+    tuned: bool,
     reused_split: bool,
 ) -> Documentation:
     tables = tuple(
@@ -42,13 +44,15 @@ def document(
     )
     models = f" --models {','.join(names)}" if names else ""
     split = " --split-from EARLIER_RUN" if reused_split else ""
+    extras = [name for name in ("xgboost", "catboost") if name in learners]
+    libraries = [*_LIBRARIES, *extras, *(["optuna"] if tuned else [])]
     return Documentation(
         purpose=inputs.spec.purpose,
         tables=tables,
         limits=tuple(_limits(book, model)),
         spec=_spec_as_run(inputs),
         command=f"riskpilot train spec.yaml{models}{split} --out RUN",
-        versions={"python": python_version()} | {library: version(library) for library in _LIBRARIES},
+        versions={"python": python_version()} | {library: version(library) for library in libraries},
     )
 
 

@@ -1,4 +1,4 @@
-"""From a book to its champion: ratios, the preset's models, their blend, and reject inference."""
+"""From a book to its champion: ratios, selection, the preset's models, their blend, and reject inference."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,13 +12,17 @@ from riskpilot.learners import LEARNER_NAMES, learner_names
 from riskpilot.training.blend_review import with_blend
 from riskpilot.training.contest import Contest
 from riskpilot.training.modelling_results import ModellingResults, RatioResults
-from riskpilot.training.presets import fit_preset
+from riskpilot.training.presets import MOST_LEAVES, fit_preset
 from riskpilot.training.ratios import Ratio, Ratios, find_ratios
 from riskpilot.training.rejects.results import RejectInference
+from riskpilot.training.selection.results import Selection
+from riskpilot.training.tuning.results import TuningResults
 from riskpilot.workflows.book import Book
 from riskpilot.workflows.inputs import Inputs
 from riskpilot.workflows.progress import Progress
 from riskpilot.workflows.rejects import with_reject_inference
+from riskpilot.workflows.selection import with_selection
+from riskpilot.workflows.tuning import Tuner
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,12 @@ class Modelled:
     """With the automatic ratios that a model uses."""
     contest: Contest
     results: ModellingResults
+    selection: Selection | None
+    tuning: TuningResults | None
     rejects: RejectInference
 
 
-def model_book(book: Book, names: Sequence[str] | None, progress: Progress) -> Modelled:
+def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: Progress) -> Modelled:
     """`names` are the models that were asked for; None leaves them to the preset."""
     spec, own = book.spec, book.spec.modelling
     names = _models_to_fit(own, names)
@@ -42,24 +48,29 @@ def model_book(book: Book, names: Sequence[str] | None, progress: Progress) -> M
         progress("Looking for ratios", 0)
         ratios = find_ratios(rows, seed=spec.seed, barred=_sensitive(book), taken=_names_in_use(book))
 
+    derive = book.planned.plan.applications.derive | ratios.expressions
+    rows, selection = with_selection(ratios.added_to(rows), spec, derive, progress)
     contest, notes = fit_preset(
         own.preset,
         names,
-        Contest(ratios.added_to(rows), {}, {}, spec.calibration),
-        ratios=frozenset(ratio.feature.name for ratio in ratios.every),
+        Contest(rows, {}, {}, spec.calibration),
+        ratios=frozenset(ratios.expressions),
         seed=spec.seed,
         progress=progress,
     )
+    contest, tuning = tuner.improve(contest, progress)
     blend = None
     if own.weights or (thorough and not names if own.blend is None else own.blend):
         progress("Blending", 0)
-        contest, blend = with_blend(contest, own.weights)
+        contest, blend = with_blend(contest, own.weights, MOST_LEAVES[own.preset])
     contest, rejects = with_reject_inference(_with(book, ratios.every), contest, progress)
 
     inputs = {name for fit in contest.fits.values() for name in fit.term.inputs}
     used = [ratio for ratio in ratios.every if ratio.feature.name in inputs]
     if own.ratios and not has_booster:
         notes.append("No ratios were looked for, as only boosters get them and none was asked for.")
+    if own.preset == "best" and not has_booster:
+        notes.append("Nothing was tuned, as only boosters are and none was asked for.")
     results = ModellingResults(
         preset=own.preset,
         champion_is=_why_champion(contest),
@@ -67,7 +78,7 @@ def model_book(book: Book, names: Sequence[str] | None, progress: Progress) -> M
         blend=blend,
         notes=tuple(notes),
     )
-    return Modelled(_with(book, used), contest, results, rejects)
+    return Modelled(_with(book, used), contest, results, selection, tuning, rejects)
 
 
 def with_preset(inputs: Inputs, preset: str) -> Inputs:

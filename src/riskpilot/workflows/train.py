@@ -1,46 +1,20 @@
 """The `train` job: from raw tables to a run."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Unpack
 
-from riskpilot.audit.examination import examine
 from riskpilot.data.readers import Source
 from riskpilot.data.spec_file import read_policy
 from riskpilot.learners import learner_names
-from riskpilot.report.notebook import framed
-from riskpilot.report.scorecard import scorecard_yaml
-from riskpilot.report.training import render_training_report
-from riskpilot.scoring.model import require_free_names
-from riskpilot.scoring.storage import write_model
-from riskpilot.training.contest import judge
 from riskpilot.training.results import TrainingResults
-from riskpilot.training.split import HOLDOUT
-from riskpilot.training.verdict import reach_verdict
-from riskpilot.workflows.book import Book, prepare_book
-from riskpilot.workflows.champion import champion_model, validate_champion
-from riskpilot.workflows.decisions import decide
-from riskpilot.workflows.documentation import document
-from riskpilot.workflows.evidence import Fingerprints, write_evidence
-from riskpilot.workflows.inputs import ColumnOptions, Inputs, SpecOrTable, gather_inputs
-from riskpilot.workflows.modelling import model_book, with_preset
-from riskpilot.workflows.portfolio import portfolio_of
+from riskpilot.workflows.inputs import ColumnOptions, SpecOrTable, gather_inputs
+from riskpilot.workflows.modelling import with_preset
 from riskpilot.workflows.progress import Progress, no_progress
-from riskpilot.workflows.run_folder import RunFolder, write_report
-from riskpilot.workflows.source_switch import source_switch
-from riskpilot.workflows.variants import FittedRun, fit_with_variants
-
-
-class _Trained(TrainingResults):
-    def _repr_html_(self) -> str:
-        """A notebook shows the report."""
-        return framed(render_training_report(self))
-
-    def __repr__(self) -> str:
-        return f"<TrainingResults: {self.verdict.headline}>"
+from riskpilot.workflows.run_folder import RunFolder
+from riskpilot.workflows.training_run import fit_run
+from riskpilot.workflows.tuning import Tuner
 
 
 def train(
@@ -78,93 +52,11 @@ def train(
         inputs = replace(inputs, spec=spec, paths=(*inputs.paths, *files))
     run = RunFolder(Path(out), force, inputs.paths)
     run.check()
-    results, write = fit_run(inputs, names, progress, split_from=Path(split_from) if split_from else None)
+    tuner = Tuner(inputs.spec, names, run.path)
+    results, write = fit_run(
+        inputs, names, tuner, progress, split_from=Path(split_from) if split_from else None
+    )
     with run.writing() as folder:
         write(folder)
+    tuner.forget()
     return results
-
-
-def fit_run(
-    inputs: Inputs, names: Sequence[str] | None, progress: Progress, *, split_from: Path | None = None
-) -> tuple[TrainingResults, Callable[[Path], None]]:
-    """The results, and a function that writes the run into a folder."""
-    require_free_names([inputs.spec.applications.id])
-    book = prepare_book(inputs, progress, split_from=split_from)
-    fit = partial(_fit_book, names=names, reused_split=bool(split_from))
-    return fit_with_variants(inputs, book, fit, progress)
-
-
-def _fit_book(
-    inputs: Inputs, plain: Book, progress: Progress, *, names: Sequence[str] | None, reused_split: bool
-) -> FittedRun:
-    spec = plain.spec
-    sources = source_switch(plain, plain.training_rows(), progress)
-    modelled = model_book(plain, names, progress)
-    book, contest, rejects = modelled.book, modelled.contest, modelled.rejects
-    model = champion_model(book, contest)
-
-    progress("Evaluating", 0)
-    held, split = book.split.rows(HOLDOUT), book.split_summary
-    judgement = judge(
-        contest, book.features[held], book.split.bad[held], book.split.customers_of(held), seed=spec.seed
-    )
-    holdout, out_of_fold = judgement.holdout, judgement.out_of_fold
-    validation = validate_champion(book, contest, model, judgement)
-    verdict = reach_verdict(
-        contest.champion,
-        judgement.models,
-        split,
-        holdout.differences,
-        out_of_fold.differences,
-        validation.models[contest.champion],
-        [*book.screening.warnings, *rejects.warnings],
-        book.screening.clear_leaks,
-    )
-    portfolio = portfolio_of(
-        book,
-        out_of_fold=contest.out_of_fold_pds[contest.champion],
-        holdout=judgement.holdout_pds[contest.champion],
-    )
-    progress("Fitting the policy", 0)
-    model, decisions = decide(model, portfolio, spec.policy)
-    progress("Auditing the data", 0)
-    fingerprints = Fingerprints.of(inputs, book.planned.tables)
-    results = _Trained(
-        title=inputs.title,
-        verdict=verdict,
-        champion=contest.champion,
-        models=judgement.models,
-        modelling=modelled.results,
-        constant=holdout.constant,
-        constant_out_of_fold=out_of_fold.constant,
-        differences=holdout.differences,
-        differences_out_of_fold=out_of_fold.differences,
-        outcome=book.outcome_summary,
-        split=split,
-        features=book.screening.features,
-        excluded=book.excluded,
-        notes=book.notes,
-        audit=examine(plain),
-        rating=model.card.rating,
-        validation=validation,
-        decisions=decisions,
-        sources=sources,
-        documentation=document(inputs, book, model, names, fingerprints.sha256, reused_split=reused_split),
-        reject_inference=rejects,
-        seed=spec.seed,
-        version=version("riskpilot"),
-    )
-
-    def write(folder: Path, results: TrainingResults) -> None:
-        progress("Writing the run", 0)
-        write_model(model, folder / "model")
-        (folder / "policy.yaml").write_text(decisions.policy.document, "utf-8")
-        write_report(folder, results, render_training_report(results))
-        if "scorecard" in contest.fits and (card := contest.fits["scorecard"].scorecard):
-            (folder / "scorecard.yaml").write_text(scorecard_yaml(card, spec.scorecard), "utf-8")
-        write_evidence(
-            folder / "evidence", fingerprints, book.applications, book.split, portfolio,
-            champion=contest.champion, out_of_fold=contest.out_of_fold_pds, holdout=judgement.holdout_pds,
-        )  # fmt: skip
-
-    return FittedRun(results, model, portfolio, write)

@@ -1,0 +1,84 @@
+"""The search of the `best` preset as a step of `train`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+from riskpilot.data.errors import InputError, quoted
+from riskpilot.data.learners_spec import BOOSTER_SETTINGS
+from riskpilot.data.spec import Spec
+from riskpilot.data.tuning_spec import TuningSpec
+from riskpilot.stats.calibration import log_losses
+from riskpilot.training.budget import Budget, budget_for
+from riskpilot.training.contest import Contest, Recipe
+from riskpilot.training.tuning.journal import journal_beside
+from riskpilot.training.tuning.results import TuningResults
+from riskpilot.training.tuning.search import TUNED_LEARNERS, require_tuning, tune
+from riskpilot.workflows.progress import Progress
+
+_RESERVE_SECONDS, _RESERVE_SHARE = 4.0, 1.0
+"""Kept for the blend, the policy and the report: this long, and this share of the time before the search."""
+
+
+class Tuner:
+    """One command's clock and journals. The main run and each variant take their share of it in turn."""
+
+    def __init__(self, spec: Spec, names: Sequence[str] | None, out: Path) -> None:
+        """What cannot work is refused here, before any table is read."""
+        self._spec, self._keeps_names, self._out = spec, names is not None, out
+        self._started = self._last_ended = monotonic()
+        self._journals: list[Path] = []
+        self._learners: Sequence[str] = ()
+        if spec.modelling.preset == "best":
+            self._learners = [name for name in names or TUNED_LEARNERS if name in BOOSTER_SETTINGS]
+        elif spec.tuning != TuningSpec():
+            raise InputError(
+                f'tuning: only the preset "best" searches, and this is {quoted(spec.modelling.preset)}. '
+                "Add  --preset best  or remove tuning from the spec."
+            )
+        if self._learners:
+            require_tuning(self._learners)
+
+    def improve(self, contest: Contest, progress: Progress) -> tuple[Contest, TuningResults | None]:
+        """Tuned models join the contest. Where models were named, each replaces its own if it is better."""
+        if not self._learners:
+            return contest, None
+        budget, turn = self._budget(contest), len(self._journals)
+        self._journals.append(journal_beside(Path(f"{self._out.resolve()}.{turn}") if turn else self._out))
+        progress("Tuning", 0)
+        models, found = tune(
+            contest.rows,
+            budget,
+            seed=self._spec.seed,
+            advance=partial(progress, "Tuning"),
+            learners=self._learners,
+            journal_path=self._journals[-1],
+            reserve=_RESERVE_SECONDS + _RESERVE_SHARE * (monotonic() - self._last_ended),
+        )
+        self._last_ended = monotonic()
+        placed = {}
+        for each in models:
+            name = each.learner if self._keeps_names else each.name
+            rivals = [each.fit, *([contest.fits[name]] if name in contest.fits else [])]
+            if each.fit is min(
+                rivals, key=lambda fit: log_losses(contest.rows.outcomes, fit.out_of_fold).sum()
+            ):
+                contest = contest.with_fit(name, Recipe(each.learner, each.settings), each.fit, each.seconds)
+                placed[each.learner] = name
+        searches = tuple(
+            each.model_copy(update={"model": placed.get(each.learner, each.model)}) for each in found.searches
+        )
+        return contest, found.model_copy(update={"searches": searches})
+
+    def forget(self) -> None:
+        """Once the run is written, there is nothing to resume."""
+        for journal in self._journals:
+            journal.unlink(missing_ok=True)
+
+    def _budget(self, contest: Contest) -> Budget:
+        rows, later = contest.rows, len(self._spec.variants) - len(self._journals)
+        whole = budget_for(
+            self._spec.tuning, rows=len(rows.outcomes), features=len(rows.features), started=self._started
+        )
+        return whole.less(whole.remaining * later / (later + 1)) if later and whole.trials is None else whole
