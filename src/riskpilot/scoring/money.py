@@ -156,7 +156,9 @@ class Money(Record):
                     f"WHEN money_segment = {_literal(each.value)} THEN {each.shares[key]!r}"
                     for each in self.segments
                 ]
-                text = f"CASE {' '.join(cases)} ELSE {text} END" if cases else text
+                # An unusable term may stand for one that has shares of its own.
+                rest = "ELSE" if self.spec.by else "WHEN money_term > 0 THEN"
+                text = f"CASE {' '.join(cases)} {rest} {text} END" if cases else text
             chain[f"money_{key}"] = text
         return chain
 

@@ -42,6 +42,13 @@ def test_small_and_unseen_segments_take_the_whole_books_shares():
     assert money.evaluate(new.to_dict(), np.full(3, 0.1), {})["money_lgd"].to_list() == [usual, whole, whole]
 
 
+def test_an_unseen_term_has_an_expected_loss_and_an_unusable_one_has_none():
+    money, new = fit(), LOANS.head(2).with_columns(amount=100, term=pl.Series([36, 3]))
+    shares = money.whole_book.shares
+    losses = money.figures(new.to_dict(), np.full(2, 0.5), {})["expected_loss"]
+    assert losses.to_list() == [pytest.approx(50 * shares["exposure"] * shares["lgd"]), None]
+
+
 def test_the_holdout_and_the_order_of_rows_leave_no_mark():
     spoiled = LOANS.head(500).with_columns(bad=~pl.col("bad"), rate=pl.lit(13.5), interest=pl.lit(1e6))
     portfolio = portfolio_of(pl.concat([LOANS.reverse(), spoiled]), held=500)
