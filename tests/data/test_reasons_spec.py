@@ -5,7 +5,7 @@ from riskpilot.data.reasons_spec import AdjustableSpec, ReasonsSpec
 
 def test_a_range_keeps_both_ends_and_has_no_rounding_noise():
     assert AdjustableSpec(min=0, max=0.4, step=0.1).allowed == (0, 0.1, 0.2, 0.3, 0.4)
-    assert AdjustableSpec(values=[60, 36, 60]).allowed == (60, 36)
+    assert AdjustableSpec(values=[60, 36, 60]).allowed == ("60", "36")
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,8 @@ def test_an_application_must_be_named(naming, message):
 
 def test_the_command(tmp_path):
     run = tmp_path / "run"
-    riskpilot.apply_policy(trained("scorecard")[0], POLICY, out=run)
+    (tmp_path / "policy.yaml").write_text(json.dumps(POLICY))
+    riskpilot.apply_policy(trained("scorecard")[0], tmp_path / "policy.yaml", out=run)
     applications, tables = book()
     applications.write_csv(tmp_path / "new.csv")
     tables["payments"].write_csv(tmp_path / "payments.csv")
@@ -140,6 +141,7 @@ def test_the_command(tmp_path):
         "1. No loans of this size",
         "Baseline",
         "Expected loss",
+        "be approved",
     ):
         assert part in printed
     as_json = json.loads(CliRunner().invoke(app, [*command, "--row", str(row), "--json"]).stdout)

@@ -62,7 +62,8 @@ class AdjustableSpec(Section):
     min: float | None = None
     max: float | None = None
     step: float | None = Field(None, gt=0)
-    values: tuple[float | str, ...] = Field((), max_length=MOST_STEPS)
+    values: tuple[str, ...] = Field((), max_length=MOST_STEPS)
+    """As they were written: only the column's type tells whether 36 is a number or a category."""
     updates: dict[str, str] = Field(default_factory=dict)
     """Input columns that follow from this one, such as an instalment, each with its expression."""
 

@@ -122,8 +122,9 @@ def _options(own: pl.Series, spec: AdjustableSpec, special: tuple[float, ...]) -
     A size is a share of the allowed range. Another category, or a value where there was none, counts as 1.
     """
     current = own[0]
-    values = pl.Series([current, *(each for each in spec.allowed if each != current)], dtype=own.dtype)
-    if isinstance(current, float) and current not in special and (span := np.ptp(np.array(spec.allowed))):
+    allowed = pl.Series(own.name, spec.allowed).cast(own.dtype)
+    values = pl.concat([own, allowed]).unique(maintain_order=True)
+    if isinstance(current, float) and current not in special and (span := np.ptp(allowed.to_numpy())):
         return values, np.abs(values.to_numpy() - current) / span
     return values, np.arange(len(values), dtype=np.float64).clip(max=1)
 

@@ -1,7 +1,9 @@
 """Checking a policy's adjustable inputs against the applications' columns."""
 
 from collections.abc import Mapping
-from math import prod
+from math import isfinite, prod
+
+import polars as pl
 
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import InputError, quoted, suggestion
@@ -69,8 +71,9 @@ def _require_values(name: str, spec: AdjustableSpec, portfolio: Portfolio, place
             f"{place}: only a number or a category can be adjusted, and this is a {column.kind}."
         )
     if column.kind == "number":
-        for value in spec.allowed:
-            if isinstance(value, str) or value in column.special:
+        numbers = pl.Series(spec.allowed).cast(pl.Float64, strict=False)
+        for value, number in zip(spec.allowed, numbers, strict=True):
+            if number is None or not isfinite(number) or number in column.special:
                 raise InputError(
                     f"{place}: {quoted(value)} is not a quantity, and the column holds quantities."
                 )
