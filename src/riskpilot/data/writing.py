@@ -20,7 +20,7 @@ _FORMULA = r"^[=+\-@\t\r]"
 def write_csv(frame: pl.DataFrame, file: IO[bytes], separator: str = ",") -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     text = frame.cast({pl.Categorical: pl.String, pl.Enum: pl.String}).select(pl.selectors.string())
-    guarded = [_as_text(column) for column in (pl.Series(frame.columns), *text)]
+    guarded = [inert_text(column) for column in (pl.Series(frame.columns), *text)]
     if changed := sum(count for _, count in guarded):
         _log.warning(
             f"Put an apostrophe before {counted(changed, 'cell')} that a spreadsheet would run as a formula."
@@ -30,7 +30,8 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], separator: str = ",") -> Non
     frame.write_csv(file, separator=separator)
 
 
-def _as_text(values: pl.Series) -> tuple[pl.Series, int]:
+def inert_text(values: pl.Series) -> tuple[pl.Series, int]:
+    """The values as a CSV file holds them, and how many were changed."""
     risky = values.str.contains(_FORMULA).fill_null(False)
     if risky.any():
         risky &= values.cast(pl.Float64, strict=False).is_null() & (values.str.len_chars() > 1)
@@ -51,6 +52,10 @@ def check_table_target(path: Path, inputs: Iterable[object]) -> None:
     """Refuse before the work is done, not after."""
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"{path}: the extension picks the format. Choose from {listed(_WRITERS)}.")
+    check_target(path, inputs)
+
+
+def check_target(path: Path, inputs: Iterable[object]) -> None:
     with as_bad_input(path, "write"):
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file.")

@@ -1,19 +1,13 @@
-import os
-import shutil
 import sqlite3
-import subprocess
-import tempfile
 from contextlib import closing
 from datetime import UTC, date, datetime
-from pathlib import Path
 
 import pytest
 
 from riskpilot.data.errors import InputError
 from riskpilot.data.readers import fingerprint
-from tests.conftest import absent
+from tests.postgresql import PASSWORD, running_postgresql
 
-PASSWORD = "s3cret%40word"
 TABLES = """
     CREATE TABLE loans (id bigint, opened date, seen timestamptz, income numeric, owner boolean, tags int[]);
     INSERT INTO loans VALUES (9007199254740993, '2021-01-31', '2021-01-31 10:00+02', 1.234, true, '{1}');
@@ -36,36 +30,8 @@ def sqlite(tmp_path):
 
 @pytest.fixture(scope="module")
 def postgresql():
-    """The URL of a server that listens only on a socket in a temporary folder."""
-    initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=shutil.which("initdb"))
-    if initdb is None:
-        absent("PostgreSQL is not installed.")
-    user = "nobody" if os.geteuid() == 0 else None  # The server refuses to run as root.
-    with tempfile.TemporaryDirectory() as folder:
-
-        def run(program, *arguments):
-            command = [Path(initdb).resolve().with_name(program), *arguments]
-            environment = {**os.environ, "PGPASSWORD": "s3cret@word", "LC_ALL": "C"}
-            subprocess.run(command, check=True, capture_output=True, user=user, cwd=folder, env=environment)
-
-        Path(folder, "password").write_text("s3cret@word")
-        if user:
-            shutil.chown(folder, user)
-        run(
-            "initdb",
-            "data",
-            "--username=ann",
-            "--pwfile=password",
-            "--auth=scram-sha-256",
-            "-EUTF8",
-            "--no-sync",
-        )
-        run("pg_ctl", "start", "-D", "data", "-l", "log", "-o", f"-k {folder} -c listen_addresses=")
-        try:
-            run("psql", "-h", folder, "-U", "ann", "postgres", "-c", TABLES)
-            yield f"postgresql://ann:{PASSWORD}@/postgres?host={folder}"
-        finally:
-            run("pg_ctl", "stop", "-D", "data", "-m", "immediate")
+    with running_postgresql(TABLES) as url:
+        yield url
 
 
 def test_sqlite(sqlite, typed, read):

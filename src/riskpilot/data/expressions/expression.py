@@ -10,7 +10,7 @@ from riskpilot.data.expressions.operations import OPERATIONS
 from riskpilot.data.expressions.syntax import Node, NotAllowed, parse
 from riskpilot.data.expressions.values import Misuse, Value, from_series, literal_as, null
 
-_SEE_SPECIAL_CODES = ("eq", "neq", "in", "is")
+SEE_SPECIAL_CODES = ("eq", "neq", "in", "is")
 _SYMBOLS = {
     "add": "+",
     "sub": "-",
@@ -60,7 +60,7 @@ class Expression:
                     return null("null")
                 case operation:
                     operands = [
-                        value_of(operand, operation in _SEE_SPECIAL_CODES) for operand in node.operands
+                        value_of(operand, operation in SEE_SPECIAL_CODES) for operand in node.operands
                     ]
                     value = self._apply(operation, operands)
             if value.kind != "text" and (infinite := np.isinf(value.data)).any():

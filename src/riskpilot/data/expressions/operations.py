@@ -13,7 +13,7 @@ from riskpilot.data.expressions.values import TIMES, Misuse, Value, alike, choos
 from riskpilot.data.windows import DAY
 
 Operation = Callable[..., Value]
-_CALENDAR = (np.datetime64("0001-01-01", "us").astype(float), np.datetime64("9999-12-31", "us").astype(float))
+CALENDAR = (np.datetime64("0001-01-01", "us").astype(float), np.datetime64("9999-12-31", "us").astype(float))
 
 
 def _arithmetic(function: Callable[..., Any]) -> Operation:
@@ -40,7 +40,7 @@ def _round(numbers: Any, digits: Any = 0.0) -> Any:
 
 def _shifted(moment: Value, days: Any) -> Value:
     moved = moment.data + (np.floor(days) if moment.kind == "date" else days) * DAY
-    return Value(moment.kind, np.where((moved < _CALENDAR[0]) | (moved > _CALENDAR[1]), np.inf, moved))
+    return Value(moment.kind, np.where((moved < CALENDAR[0]) | (moved > CALENDAR[1]), np.inf, moved))
 
 
 def _add(left: Value, right: Value) -> Value:
@@ -173,7 +173,8 @@ def _make_date(year: Value, month: Value, day: Value) -> Value:
     years, months, days = (_to_text(Value("number", np.array(part))).text for part in numbers)
     written = years.str.zfill(4) + "-" + months + "-" + days
     dates = from_series(written.str.to_date("%Y-%m-%d", strict=False)).data
-    return Value("date", np.where(np.isnan(dates) & written.is_not_null().to_numpy(), np.inf, dates))
+    is_invalid = ~(dates >= CALENDAR[0]) & written.is_not_null().to_numpy()
+    return Value("date", np.where(is_invalid, np.inf, dates))
 
 
 OPERATIONS: dict[str, Operation] = {

@@ -1,0 +1,77 @@
+import shutil
+from functools import cache
+
+import pytest
+
+import riskpilot
+from tests.conftest import absent
+from tests.postgresql import running_postgresql
+from tests.scoring.export.engines import DuckDb, Jpmml, PostgreSql, Spark, Sqlite
+from tests.scoring.export.lender import POLICY, SPEC, book
+
+PORTABLE_ENGINES = ["duckdb", "sqlite", "postgresql"]
+
+
+@pytest.fixture(scope="session")
+def postgresql_url():
+    with running_postgresql() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def java():
+    return shutil.which("java") or absent("Java is not installed.")
+
+
+@pytest.fixture(scope="session")
+def jpmml(java):
+    from jpmml_evaluator.py4j import Py4JBackend
+
+    yield Jpmml(Py4JBackend())
+    Py4JBackend.destroyGateway()
+
+
+@pytest.fixture(scope="session")
+def spark(java, tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    folder = tmp_path_factory.mktemp("spark")
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.ui.enabled": "false",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.warehouse.dir": str(folder),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
+    yield Spark(session, folder)
+    session.stop()
+
+
+@pytest.fixture(
+    scope="session", params=[*PORTABLE_ENGINES, *(f"{name} dialect" for name in PORTABLE_ENGINES), "jpmml"]
+)
+def engine(request):
+    """Each database with the default SQL and with its own, and PMML. Spark is slow, so tests ask for it."""
+    name, _, own = request.param.partition(" ")
+    dialect = name if own else None
+    if name == "postgresql":
+        return PostgreSql(request.getfixturevalue("postgresql_url"), dialect)
+    databases = {"duckdb": DuckDb, "sqlite": Sqlite}
+    return databases[name](dialect) if name in databases else request.getfixturevalue(name)
+
+
+@pytest.fixture(scope="session")
+def run_of(tmp_path_factory):
+    """The simulated lender's run with one kind of model."""
+
+    @cache
+    def trained(kind):
+        out = tmp_path_factory.mktemp(kind) / "run"
+        riskpilot.train(SPEC, tables={"applications": book()}, models=[kind], policy=POLICY, out=out)
+        return out
+
+    return trained
