@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from riskpilot.workflows.audit import audit_data
     from riskpilot.workflows.demo import demo
     from riskpilot.workflows.explain import explain
+    from riskpilot.workflows.export import export
     from riskpilot.workflows.features import build_features
     from riskpilot.workflows.init import init
     from riskpilot.workflows.outcomes import study_outcomes
@@ -32,6 +33,7 @@ __all__ = [
     "build_features",
     "demo",
     "explain",
+    "export",
     "init",
     "load",
     "study_outcomes",
@@ -51,6 +53,7 @@ _HOMES = {
     "build_features": "workflows.features",
     "demo": "workflows.demo",
     "explain": "workflows.explain",
+    "export": "workflows.export",
     "init": "workflows.init",
     "load": "scoring.storage",
     "study_outcomes": "workflows.outcomes",

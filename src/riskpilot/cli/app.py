@@ -8,6 +8,7 @@ from riskpilot.cli.ablate import ablate
 from riskpilot.cli.audit import audit
 from riskpilot.cli.demo import demo
 from riskpilot.cli.explain import explain
+from riskpilot.cli.export import export
 from riskpilot.cli.features import features
 from riskpilot.cli.init import init
 from riskpilot.cli.outcomes import outcomes
@@ -36,5 +37,18 @@ def riskpilot(
     """From a lender's raw tables to a validated default model."""
 
 
-for command in (demo, init, audit, outcomes, features, train, ablate, policy, score, explain, validate):
+for command in (
+    demo,
+    init,
+    audit,
+    outcomes,
+    features,
+    train,
+    ablate,
+    policy,
+    score,
+    explain,
+    export,
+    validate,
+):
     app.command()(command)
