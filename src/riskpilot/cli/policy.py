@@ -28,7 +28,7 @@ def policy(
     found = decisions.policy
     print_policy(found)
     _print_table(
-        ["Rule", "Fires", "Null", "Decisive", "Bad rate"],
+        ["Rule, on the training rows", "Fires", "Null", "Decisive", "Bad rate"],
         [
             [
                 quoted(each.rule.reason),

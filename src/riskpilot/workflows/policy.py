@@ -56,12 +56,13 @@ def _with_decisions(results: TrainingResults, decisions: DecisionResults, model:
     """The documentation follows the policy: its spec trains this run, and its tables score it."""
     about = results.documentation
     spec = yaml.safe_load(about.spec) | {"policy": yaml.safe_load(decisions.policy.document)}
+    spec.pop("variants", None)  # They are runs of their own, and stay with the old one.
     tables = tuple(
         each.model_copy(update={"needed_to_score": each.name in (APPLICATIONS, *model.tables)})
         for each in about.tables
     )
     about = about.model_copy(update={"spec": spec_yaml(spec), "tables": tables})
-    return results.model_copy(update={"decisions": decisions, "documentation": about})
+    return results.model_copy(update={"decisions": decisions, "documentation": about, "variants": None})
 
 
 def _read_results(run: Path) -> TrainingResults:

@@ -179,3 +179,11 @@ def test_segments_have_their_own_rates_and_share_the_capacity():
 def test_a_capacity_that_sets_the_cutoff_is_noted():
     _, _, notes = fit(book(), approve={"bad_rate": 0.5}, review={"capacity": 0.01})
     assert "The review capacity, not the policy's aim, sets the approval cut-off." in notes
+
+
+def test_a_bad_rate_that_the_whole_book_meets_approves_nobody_riskier_than_it():
+    loans = book(flags=(1, 0, 0))
+    policy, codes, notes = fit(loans, approve={"bad_rate": 0.5})
+    assert (codes == APPROVE).all()
+    assert loans["pd"].max() < policy.segments[0].approve.pd < 1.1 * loans["pd"].max()
+    assert "just above the riskiest" in notes[0]

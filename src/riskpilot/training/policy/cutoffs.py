@@ -15,6 +15,7 @@ from riskpilot.training.policy.ladder import Ladder
 
 _NOTABLE_OVERSHOOT = 0.01
 _FEW_DEFAULTS = 30
+_HEADROOM = 1.1  # Outcomes say nothing of PDs beyond those that were lent to.
 
 
 def fit_cutoffs(
@@ -105,7 +106,12 @@ class _SegmentFit:
         if approved[step] != approved[self._best(without_capacity, approved, defaults)]:
             self.notes.append("The review capacity, not the policy's aim, sets the approval cut-off.")
         self._note_fit(int(approved[step]))
-        return stated.model_copy(update={"pd": ladder.limit(step, self.shipped_pds)})
+        limit = ladder.limit(step, self.shipped_pds)
+        if limit is None and (spec.bad_rate or spec.costs):
+            self.notes.append("No training row is too risky. The cut-off stands just above the riskiest.")
+            riskiest = self.columns["pd"].to_numpy().max()
+            limit = Ladder(np.array([riskiest, min(1, _HEADROOM * riskiest)])).limit(0, self.shipped_pds)
+        return stated.model_copy(update={"pd": limit})
 
     def review_cutoff(self, approve: Cutoff) -> Cutoff | None:
         """Fixed, or as far beyond the approval cut-off as the capacity allows."""
@@ -144,6 +150,8 @@ class _SegmentFit:
             cost = spec.costs.approved_bad * defaults - spec.costs.declined_good * (approved - defaults)
             return int(steps[cost[steps].argmin()])
         aims_at_a_rate = spec.approval_rate not in (None, 1) and spec.expected_profit is None
+        if spec.bad_rate and not aims_at_a_rate:
+            return int(steps[approved[steps].argmax()])
         return int(steps[0] if aims_at_a_rate else steps[-1])
 
     def _note_fit(self, approved: int) -> None:
