@@ -19,7 +19,8 @@ _PLAIN_TREES, _RANDOM_TREES = "lightgbm", "lightgbm_extra_trees"
 _SMALL_BOOK = 2500
 _COST_OF_A_ROW = 30
 """Beside its histograms, in columns."""
-_MOST_WORK = 2_500_000
+_WORK_FOR_RANDOM_TREES, _WORK_FOR_SLOW_TREES = 2_500_000, 4_000_000
+"""The most at which each repays its time. Larger books gain little from either."""
 _CLEAR_SIGNAL = 0.4
 """The share of a constant's log loss that a model explains, beyond which outcomes are hardly chance."""
 _CLEAR_SIGNAL_AFFORDS = 4
@@ -54,30 +55,43 @@ def fit_preset(
 
 
 def _plain_trees(contest: Contest) -> Settings:
-    if len(contest.rows.outcomes) < _SMALL_BOOK:
+    """Bagged on a small book. Held back harder where outcomes are mostly chance, which doubles the rounds."""
+    rows = contest.rows
+    if len(rows.outcomes) < _SMALL_BOOK:
         return {"bags": 3, "bagging_fraction": 0.7}
-    return {}
+    if not contest.fits or _signal_is_clear(contest) or _work(rows) > _WORK_FOR_SLOW_TREES:
+        return {}
+    share = round(float(np.clip(2 / _columns(rows) ** 0.5, 0.1, 0.4)), 2)
+    return {"lambda_l2": 40, "feature_fraction": share, "learning_rate": 0.08, "max_bin": 63}
 
 
 def _random_trees(contest: Contest) -> Settings:
     """Where outcomes are hardly chance, small groups of like loans tell something; elsewhere not."""
+    common: Settings = {"max_depth": 6, "feature_fraction": 0.5}
     if _signal_is_clear(contest):
-        own: Settings = {"num_leaves": 32, "min_data_in_leaf": 1, "lambda_l2": 0.1, "max_bin": 255}
-        return own | {"max_depth": 6, "feature_fraction": 0.5, "learning_rate": 0.07}
-    small = len(contest.rows.outcomes) < _SMALL_BOOK
-    own = {"lambda_l2": 10, "learning_rate": 0.03} if small else {"lambda_l2": 30, "learning_rate": 0.1}
-    return own | {"num_leaves": 16, "max_depth": 6, "min_data_in_leaf": 5, "feature_fraction": 0.5}
+        fine: Settings = {"num_leaves": 32, "min_data_in_leaf": 1, "lambda_l2": 0.1, "max_bin": 255}
+        return common | fine | {"learning_rate": 0.07}
+    common |= {"num_leaves": 16, "min_data_in_leaf": 5, "max_bin": 63}
+    if len(contest.rows.outcomes) < _SMALL_BOOK:
+        return common | {"lambda_l2": 10, "learning_rate": 0.03}
+    return common | {"lambda_l2": 30, "learning_rate": 0.12}
 
 
 _STANDARD = {_PLAIN_TREES: _plain_trees, _RANDOM_TREES: _random_trees}
 
 
+def _columns(rows: TrainingRows) -> int:
+    return max(len(rows.usable[-1] if rows.usable else rows.features), 1)
+
+
 def _work(rows: TrainingRows) -> int:
-    return len(rows.outcomes) * (len(rows.usable[-1] if rows.usable else rows.features) + _COST_OF_A_ROW)
+    return len(rows.outcomes) * (_columns(rows) + _COST_OF_A_ROW)
 
 
 def _affords_random_trees(contest: Contest) -> bool:
-    return _work(contest.rows) <= _MOST_WORK * (_CLEAR_SIGNAL_AFFORDS if _signal_is_clear(contest) else 1)
+    return _work(contest.rows) <= _WORK_FOR_RANDOM_TREES * (
+        _CLEAR_SIGNAL_AFFORDS if _signal_is_clear(contest) else 1
+    )
 
 
 def _signal_is_clear(contest: Contest) -> bool:

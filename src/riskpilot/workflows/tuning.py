@@ -44,7 +44,11 @@ class Tuner:
         """Tuned models join the contest. Where models were named, each replaces its own if it is better."""
         if not self._learners:
             return contest, None
-        budget, turn = self._budget(contest), len(self._journals)
+        rows, turn = contest.rows, len(self._journals)
+        features = len(rows.usable[-1] if rows.usable else rows.features)
+        budget = budget_for(
+            self._spec.tuning, rows=len(rows.outcomes), features=features, started=self._started
+        )
         self._journals.append(journal_beside(Path(f"{self._out.resolve()}.{turn}") if turn else self._out))
         progress("Tuning", 0)
         models, found = tune(
@@ -54,7 +58,7 @@ class Tuner:
             advance=partial(progress, "Tuning"),
             learners=self._learners,
             journal_path=self._journals[-1],
-            reserve=_RESERVE_SECONDS + _RESERVE_SHARE * (monotonic() - self._last_ended),
+            reserve=self._reserve(budget, later=len(self._spec.variants) - turn),
         )
         self._last_ended = monotonic()
         placed = {}
@@ -76,9 +80,7 @@ class Tuner:
         for journal in self._journals:
             journal.unlink(missing_ok=True)
 
-    def _budget(self, contest: Contest) -> Budget:
-        rows, later = contest.rows, len(self._spec.variants) - len(self._journals)
-        whole = budget_for(
-            self._spec.tuning, rows=len(rows.outcomes), features=len(rows.features), started=self._started
-        )
-        return whole.less(whole.remaining * later / (later + 1)) if later and whole.trials is None else whole
+    def _reserve(self, budget: Budget, later: int) -> float:
+        """The seconds that this run needs after its search, and the shares of the `later` runs."""
+        for_later = budget.remaining * later / (later + 1) if budget.trials is None else 0
+        return for_later + _RESERVE_SECONDS + _RESERVE_SHARE * (monotonic() - self._last_ended)
