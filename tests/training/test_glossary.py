@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from riskpilot.data.options import FileLayout
@@ -7,6 +8,7 @@ from riskpilot.features.aggregates import Aggregate
 from riskpilot.features.catalogue import Feature
 from riskpilot.features.plan import FeaturePlan, HistoryPlan, LookupPlan
 from riskpilot.training.glossary import Glossary
+from riskpilot.training.reasons import _topics
 
 AGGREGATES = {
     "recent": Aggregate(statistic="mean", column="AMT_BAL", window="90d"),
@@ -99,3 +101,10 @@ def test_names_topics_and_histories(feature, name, topic, history):
         topic,
         history,
     )
+
+
+@pytest.mark.parametrize(("sign", "topic"), [(1, "pay"), (-1, "cards.AMT_BAL")])
+def test_only_an_automatic_ratio_joins_the_part_that_it_agrees_with(sign, topic):
+    shares = np.array([-1.0, 0.0, 1.0])
+    topics = _topics(GLOSSARY, {"pay": shares, "recent": -shares, "a_to_b": sign * shares, "own": shares})
+    assert (topics["a_to_b"], topics["own"]) == (topic, "debt")

@@ -156,5 +156,5 @@ def test_a_model_that_uses_no_feature_is_all_baseline(tmp_path):
     found = riskpilot.explain(tmp_path / "run", noise, row=3)
     assert (found.id, found.contributions, found.log_odds) == (None, (), found.baseline)
     assert results.decisions.explanations.importance == ()
-    with pytest.raises(InputError, match="knows of no id column here. Name the application with  --row N"):
+    with pytest.raises(InputError, match=r"knows of no id column here. Name the application with  --row N"):
         riskpilot.explain(tmp_path / "run", noise, id=3)

@@ -17,14 +17,14 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from riskpilot.data.record import Record
-from riskpilot.scoring.columns import CategoryTable, Column, Quantity, read_columns
+from riskpilot.scoring.columns import ROWS_PER_TASK, CategoryTable, Column, Quantity, read_columns
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, kernel, slices
 
 MOST_REASONS = 4
 UNITS_PER_LOG_ODDS = 1e9
 
-_ROWS_PER_TASK = 4_000  # No power of two, at which one row of every factor would share a cache line's slot.
+_BLOCK = 64
 _TESTS = ("=", "<", ">")
 
 
@@ -132,9 +132,9 @@ class Reasons(Record):
 
         def choose(piece: slice) -> Integers:
             values = read_columns(columns, features[piece])
-            return _choose(values, np.ascontiguousarray(contributions.T[places, piece]), layout)
+            return _choose(values, np.ascontiguousarray(contributions[piece].T), places, layout)
 
-        pieces = slices(features.height, _ROWS_PER_TASK) or [slice(0, 0)]
+        pieces = slices(features.height, ROWS_PER_TASK) or [slice(0, 0)]
         chosen = np.concatenate(in_parallel(choose, pieces))
         texts = pl.Series([*self.texts, None], dtype=pl.String)
         return [texts.gather(chosen[:, rank]).alias(f"reason_{rank + 1}") for rank in range(MOST_REASONS)]
@@ -174,50 +174,61 @@ def _texts_of(factor: Factor) -> list[str]:
 
 
 @kernel
-def _choose(values: Floats, contributions: Floats, layout: _Layout) -> Integers:
-    """Rows by reasons, with -1 for none, from factors by rows. In `values` the counts follow them."""
-    groups, histories, no_history_texts, phrase_starts, tests, bounds, texts = layout
-    factors, rows = contributions.shape
+def _choose(values: Floats, contributions: Floats, places: Integers, layout: _Layout) -> Integers:
+    """Rows by reasons, with -1 for none.
+
+    `values` is the factors and then the counts, by rows. `contributions` has a factor's at its place.
+    """
+    groups, histories = layout.groups, layout.histories
+    factors, rows = len(places), contributions.shape[1]
     first_history = groups[-1] + 1 if factors else 0
-    candidates = first_history + len(no_history_texts)
-    chosen = np.empty((rows, MOST_REASONS), np.int64)
-    totals, largest, leaders = np.empty(candidates), np.empty(candidates), np.empty(candidates, np.int64)
-    for row in range(rows):
-        for group in range(candidates):
-            totals[group] = largest[group] = 0.0
+    shape = (_BLOCK, first_history + len(layout.no_history_texts))
+    chosen = np.full((rows, MOST_REASONS), -1, np.int64)
+    # A block of rows at a time, so that each factor's are read in the order in which they lie.
+    for start in range(0, rows, _BLOCK):
+        size = min(_BLOCK, rows - start)
+        totals, largest, leaders = np.zeros(shape), np.zeros(shape), np.zeros(shape, np.int64)
         for factor in range(factors):
-            shortfall = np.floor(contributions[factor, row] * UNITS_PER_LOG_ODDS + 0.5)
-            group, history = groups[factor], histories[factor]
-            if history >= 0 and values[factors + history, row] == 0:
-                group = first_history + history
-            totals[group] += shortfall
-            if shortfall > largest[group]:
-                largest[group], leaders[group] = shortfall, factor
-        found = 0
-        while found < MOST_REASONS:
-            best, most = -1, 0.0
-            for group in range(candidates):
-                if totals[group] > most:
-                    best, most = group, totals[group]
-            if best < 0:
-                break
-            totals[best] = 0.0
-            if best >= first_history:
-                text = no_history_texts[best - first_history]
-            else:
-                factor = leaders[best]
-                value, phrase = values[factor, row], phrase_starts[factor]
-                while phrase < phrase_starts[factor + 1] - 1 and not np.isnan(value):
-                    test, bound = tests[phrase], bounds[phrase]
-                    if value == bound if test == 0 else value < bound if test == 1 else value > bound:
-                        break
-                    phrase += 1
-                text = texts[phrase]
-            is_new = True
-            for earlier in range(found):
-                is_new &= chosen[row, earlier] != text
-            chosen[row, found] = text
-            found += is_new
-        for rank in range(found, MOST_REASONS):
-            chosen[row, rank] = -1
+            history = histories[factor]
+            for row in range(size):
+                shortfall = np.floor(contributions[places[factor], start + row] * UNITS_PER_LOG_ODDS + 0.5)
+                group = groups[factor]
+                if history >= 0 and values[factors + history, start + row] == 0:
+                    group = first_history + history
+                totals[row, group] += shortfall
+                leads = shortfall > largest[row, group]
+                largest[row, group] = shortfall if leads else largest[row, group]
+                leaders[row, group] = factor if leads else leaders[row, group]
+        for row in range(size):
+            found = 0
+            while found < MOST_REASONS:
+                best, most = -1, 0.0
+                for group in range(shape[1]):
+                    if totals[row, group] > most:
+                        best, most = group, totals[row, group]
+                if best < 0:
+                    break
+                totals[row, best] = 0.0
+                if best >= first_history:
+                    text = layout.no_history_texts[best - first_history]
+                else:
+                    factor = leaders[row, best]
+                    text = _text_for(values[factor, start + row], factor, layout)
+                is_new = True
+                for earlier in range(found):
+                    is_new &= chosen[start + row, earlier] != text
+                if is_new:
+                    chosen[start + row, found] = text
+                    found += 1
     return chosen
+
+
+@kernel
+def _text_for(value: float, factor: int, layout: _Layout) -> int:
+    phrase, last = layout.phrase_starts[factor], layout.phrase_starts[factor + 1] - 1
+    while phrase < last and not np.isnan(value):
+        test, bound = layout.tests[phrase], layout.bounds[phrase]
+        if value == bound if test == 0 else value < bound if test == 1 else value > bound:
+            break
+        phrase += 1
+    return int(layout.texts[phrase])

@@ -150,6 +150,12 @@ class Glossary:
             return Pair(first, _RELATIONS[tree.operation], second)
         return None
 
+    def automatic_pair(self, feature: str) -> Pair | None:
+        """The parts of a ratio or a difference that a search found, whose order means nothing."""
+        pair = self.pair(feature)
+        is_worded = self._descriptions.get(feature) != self._derive.get(feature)
+        return pair if pair and is_worded and self._only_restates(feature, pair) else None
+
     def _sources(self, feature: str) -> set[str]:
         return self._derivations.sources([feature]) - {self._plan.time}
 

@@ -11,7 +11,7 @@ from riskpilot.data.reasons_spec import ReasonsSpec, WordingSpec
 from riskpilot.scoring.columns import CategoryTable
 from riskpilot.scoring.model import Model
 from riskpilot.scoring.reasons import Factor, Group, NoHistory, Reasons
-from riskpilot.stats.arrays import Integers
+from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.training.glossary import Glossary, spelled_out
 from riskpilot.training.portfolio import Portfolio
 from riskpilot.training.reason_texts import Observed, coded, word_factor
@@ -80,6 +80,7 @@ def fit_reasons(spec: ReasonsSpec, model: Model, portfolio: Portfolio, reference
         if isinstance(column, CategoryTable):
             levels[column.feature] |= dict.fromkeys(column.levels)
 
+    topics = _topics(glossary, dict(zip(inputs, contributions.T, strict=True)))
     described = {feature.name: feature for feature in model.card.plan.features}
     groups: dict[tuple[str, bool], list[Factor]] = defaultdict(list)
     of_history: dict[str, list[str]] = defaultdict(list)
@@ -87,7 +88,7 @@ def fit_reasons(spec: ReasonsSpec, model: Model, portfolio: Portfolio, reference
         seen = Observed(training[name], near[name], sample[name], contributions[:, place], list(levels[name]))
         factor = word_factor(described[name], glossary, seen, names.wording(name), names.code(name))
         declared = names.group(name)
-        groups[declared or glossary.topic(name), declared is None].append(factor)
+        groups[declared or topics[name], declared is None].append(factor)
         if table := glossary.needed_history(name):
             of_history[table].append(name)
     return Reasons(
@@ -99,6 +100,25 @@ def fit_reasons(spec: ReasonsSpec, model: Model, portfolio: Portfolio, reference
             if (count := glossary.row_count(table))
         ),
     )
+
+
+def _topics(glossary: Glossary, contributions: Mapping[str, Floats]) -> dict[str, str]:
+    """An automatic ratio joins the part whose contributions move most with its own.
+
+    If tenure over income hurts mostly those on low incomes, it is one reason with income, and not a second.
+    """
+    pairs = {name: pair for name in contributions if (pair := glossary.automatic_pair(name))}
+    topics = {name: glossary.topic(name) for name in contributions}
+    plain = [(topics[name], shares) for name, shares in contributions.items() if name not in pairs]
+
+    def agreement(name: str, topic: str) -> float:
+        centred = contributions[name] - contributions[name].mean()
+        return sum(float((centred * shares).sum()) for own, shares in plain if own == topic)
+
+    for name, pair in pairs.items():
+        first, second = glossary.topic(pair.first), glossary.topic(pair.second)
+        topics[name] = second if agreement(name, second) > agreement(name, first) else first
+    return topics
 
 
 class _Names:
