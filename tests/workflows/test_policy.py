@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -313,3 +314,29 @@ def test_the_command_shows_the_swap_set_and_the_mistakes(runs, tmp_path):
 def test_the_new_run_can_be_validated(runs, tmp_path):
     results = riskpilot.validate(runs / "logistic2", LOANS_FRAME.filter("held"), out=tmp_path / "found")
     assert results.models["logistic"].metrics["auc"].value > 0.65
+
+
+def test_no_applicants_get_no_decisions(runs):
+    model = riskpilot.load(runs / "lightgbm2")
+    assert model.score(LOANS_FRAME[:0], money=True).schema == model.score(LOANS_FRAME, money=True).schema
+
+
+def test_an_edited_policy_is_not_loaded(runs, tmp_path):
+    shutil.copytree(runs / "logistic2" / "model", tmp_path / "model")
+    saved = tmp_path / "model" / "policy.json"
+    saved.write_text(saved.read_text().replace("9800", "9900"))
+    with pytest.raises(InputError, match=r"policy\.json does not match its checksum"):
+        riskpilot.load(tmp_path)
+
+
+def test_segments_without_training_rows_are_reported(runs, tmp_path):
+    segments = [
+        {"name": "nobody", "when": "term > 99", "approve": {"pd": 0.1}, "review": {"pd": 0.2}},
+        {"name": "short", "when": "term = 12"},
+        {"name": "long", "when": "term = 36"},
+    ]
+    found = riskpilot.apply_policy(runs / "logistic", {"segments": segments}, out=tmp_path / "run")
+    assert 'No training row is in the segment "nobody".' in found.decisions.policy.notes
+    assert any("gets the whole book's cut-offs" in note for note in found.decisions.policy.notes)
+    whole = riskpilot.load(runs / "logistic").policy.segments[-1]
+    assert riskpilot.load(tmp_path / "run").policy.segments[-1] == whole

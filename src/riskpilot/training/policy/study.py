@@ -143,7 +143,7 @@ def rule_notes(policy: Policy, training: Decided, holdout: Decided) -> list[str]
 def holdout_notes(training: Outcomes, holdout: Outcomes, bad_rate: float | None) -> list[str]:
     """Where the holdout is, beyond chance, not what the cut-offs were fitted to."""
     notes = []
-    for decision in DECISIONS[:2]:
+    for decision in DECISIONS[:2] if training.loans else ():
         fitted, found = (getattr(each, decision).share for each in (training, holdout))
         if found.surely_above(fitted.value + _NOTABLE_GAP) or found.surely_below(fitted.value - _NOTABLE_GAP):
             notes.append(
