@@ -55,11 +55,13 @@ def fit_preset(
 
 
 def _plain_trees(contest: Contest) -> Settings:
-    """Bagged on a small book. Held back harder where outcomes are mostly chance, which doubles the rounds."""
+    """Bagged on a small book. Otherwise held back harder the more that outcomes are chance."""
     rows = contest.rows
     if len(rows.outcomes) < _SMALL_BOOK:
         return {"bags": 3, "bagging_fraction": 0.7}
-    if not contest.fits or _signal_is_clear(contest) or _work(rows) > _WORK_FOR_SLOW_TREES:
+    if _signal_is_clear(contest):
+        return {"lambda_l2": 1, "learning_rate": 0.1, "extra_trees": False}
+    if not contest.fits or _work(rows) > _WORK_FOR_SLOW_TREES:
         return {}
     share = round(float(np.clip(2 / _columns(rows) ** 0.5, 0.1, 0.4)), 2)
     return {"lambda_l2": 40, "feature_fraction": share, "learning_rate": 0.08, "max_bin": 63}
