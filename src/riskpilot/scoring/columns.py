@@ -85,8 +85,11 @@ Column = Quantity | SpecialFlag | CategoryTable
 
 def level_numbers(column: pl.Series, levels: Sequence[str]) -> Integers:
     """Each row's place in (*levels, other, missing)."""
-    listed = column.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Int32)
-    numbers: Integers = listed.fill_null(len(levels)).to_numpy() + column.is_null().to_numpy()
+    # In NumPy where possible, since most Series methods go through the query engine and its threads.
+    listed = column.cast(pl.Enum(levels), strict=False).to_physical().to_numpy()
+    numbers: Integers = np.fmin(listed, len(levels), dtype=np.float64).astype(np.int32)
+    if column.null_count():
+        numbers += column.is_null().to_numpy()
     return numbers
 
 
