@@ -123,7 +123,7 @@ def order_among_ties(block: Block, frame: pl.DataFrame) -> Integers:
     if len(tied) and frame.width:
         by = [pl.Series((~follows[tied]).cumsum()), *frame[tied].get_columns()]
         numbered = pl.DataFrame({str(place): values for place, values in enumerate(by)})
-        order[tied] = tied[numbered.select(pl.arg_sort_by(pl.all())).to_series().to_numpy()]
+        order[tied] = tied[numbered.select(pl.arg_sort_by(numbered.columns)).to_series().to_numpy()]
     return order
 
 
