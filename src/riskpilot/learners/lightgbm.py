@@ -108,7 +108,7 @@ def _binned(rows: TrainingRows, coded: tuple[Coded, ...], prefix: str) -> lightg
 
 def _every_code(coded: tuple[Coded, ...]) -> Floats:
     """Rows that give LightGBM its bins, and a spare one on top, as extra trees never draw the last cut."""
-    codes = np.arange(MISSING + 1.0)[:, None]
-    matrix = np.where(codes <= [len(each.thresholds) + 1 for each in coded], codes, 0.0)
+    # The codes repeat, since a column padded with zeros would be stored as sparse, which halves the speed.
+    matrix = np.arange(MISSING + 1.0)[:, None] % [len(each.thresholds) + 2 for each in coded]
     matrix[MISSING, [each.null_like is None for each in coded]] = np.nan
     return matrix

@@ -16,17 +16,18 @@ _SPACE: dict[str, IntDistribution | FloatDistribution] = {
     "feature_fraction": FloatDistribution(0.05, 1, log=True),
     "feature_fraction_bynode": FloatDistribution(0.2, 1),
     "bagging_fraction": FloatDistribution(0.4, 1),
+    "extra_trees": IntDistribution(0, 1),
 }
 _NARROWER: dict[str, dict[str, IntDistribution | FloatDistribution]] = {
     # Every level doubles a symmetric tree, and with it the cost of scoring.
     "catboost": {"max_depth": IntDistribution(2, 7), "lambda_l2": FloatDistribution(0.1, 100, log=True)},
     "additive": {"num_leaves": IntDistribution(2, 4), "max_depth": IntDistribution(1, 3)},
 }
-# In the order of the space. They suit, in turn: nearly certain outcomes, noisy ones, and weak signals.
+# In the order of the space. They suit, in turn: weak signals, nearly certain outcomes, and what lies between.
 _STARTS = (
-    (48, 8, 1, 0.1, 1.0, 0.3, 1.0),
-    (16, 6, 20, 30, 0.3, 1.0, 0.8),
-    (5, 3, 40, 50, 0.25, 1.0, 0.7),
+    (5, 3, 40, 50, 0.25, 1.0, 0.7, 0),
+    (48, 8, 1, 0.1, 1.0, 0.3, 1.0, 0),
+    (16, 6, 20, 30, 0.3, 1.0, 0.8, 0),
 )
 
 
