@@ -18,7 +18,7 @@ from riskpilot.stats.arrays import Flags, Floats
 from riskpilot.stats.intervals import critical_value
 from riskpilot.stats.ranking import auc_difference, rank
 from riskpilot.training.folds import assign_folds
-from riskpilot.training.selection.importance import QuickBoosters
+from riskpilot.training.selection.importance import QuickBoosters, strongest_alone
 from riskpilot.training.selection.results import RankedFeature, Selection, Size
 from riskpilot.training.two_samples import sample_rows
 from riskpilot.validation.estimates import FEWEST_FOR_COMPARISON, Support
@@ -100,7 +100,8 @@ def _eliminate(
     seed: int,
 ) -> _Path:
     inner, shift = _inner_rows(rows, ~held, seed)
-    ranking, unseen = candidates, rows.frame.filter(held)
+    # Features that no tree uses tie at 0, and stay in this order.
+    ranking, unseen = strongest_alone(inner, candidates), rows.frame.filter(held)
     sets, aucs, held_out, first = [], [], [], None
     for size in sizes:
         chosen = _within(size, ranking, inputs)

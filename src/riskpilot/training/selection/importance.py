@@ -1,13 +1,14 @@
 """A quick model, cross-validated, and three measures of what each feature is worth to it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from riskpilot.data.selection_spec import Measure
+from riskpilot.features.catalogue import Feature
 from riskpilot.learners import TrainingRows
 from riskpilot.learners.boosting.bags import Member
 from riskpilot.learners.boosting.growth import grow
@@ -18,11 +19,28 @@ from riskpilot.scoring.explanations import Explainer, reference_of
 from riskpilot.scoring.forest import Forest
 from riskpilot.scoring.trees import LEAF
 from riskpilot.stats.arrays import Floats
-from riskpilot.stats.association import rank_auc
+from riskpilot.stats.association import count_table, independence, rank_auc
+from riskpilot.training.bins import bin_column
 from riskpilot.training.two_samples import sample_rows
 
-_SETTINGS = {"learning_rate": 0.15, "max_bin": 31, "most_rounds": 200, "patience": 10, "extra_trees": False}
+# Random thresholds: a search for the best one favours features with many values over useful flags.
+_SETTINGS = {"learning_rate": 0.2, "max_bin": 31, "most_rounds": 200, "patience": 10, "extra_trees": True}
 _MOST_JUDGED = 4_000
+_BINS = 5
+
+
+def strongest_alone(rows: TrainingRows, names: Collection[str]) -> list[str]:
+    """These features, by how surely each goes with the outcome on its own."""
+
+    def p_value(feature: Feature) -> float:
+        bins = bin_column(rows.frame[feature.name], feature.special, most=_BINS)
+        found = independence(count_table(bins.codes, rows.outcomes, len(bins.labels)))
+        return found.p_value if found else 1.0
+
+    wanted = set(names)
+    return [
+        each.name for each in sorted((each for each in rows.features if each.name in wanted), key=p_value)
+    ]
 
 
 @dataclass(frozen=True, eq=False)
