@@ -5,7 +5,13 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, SerializeAsAny
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    SerializeAsAny,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+)
 
 from riskpilot.data.errors import listed, quoted, suggestion
 from riskpilot.data.section import Section
@@ -24,6 +30,11 @@ class LearnedSpec(Section):
     def history_columns(self) -> dict[str, tuple[str, ...] | None]:
         """The histories that it names, each with the columns to read. None is all of them."""
         return {}
+
+    @model_serializer(mode="wrap")
+    def _with_its_method(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Also where defaults are left out."""
+        return {"method": self.method, **dump(self)}
 
 
 def _of_its_method(given: Any) -> Any:

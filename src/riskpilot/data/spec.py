@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from riskpilot.data.ablation_spec import Blocks, SwapSetSpec
 from riskpilot.data.errors import listed, quoted, suggestion
+from riskpilot.data.learned_spec import LearnedSpecs
 from riskpilot.data.learners_spec import LearnersSpec
 from riskpilot.data.modelling_spec import ModellingSpec
 from riskpilot.data.options import ColumnOptions, FileLayout
@@ -319,6 +320,7 @@ class Spec(Section):
     applications: ApplicationsSpec
     lookups: dict[str, LookupSpec] = Field(default_factory=dict)
     histories: dict[str, HistorySpec] = Field(default_factory=dict)
+    learned: LearnedSpecs = Field(default_factory=dict)
     split: SplitSpec = Field(default_factory=SplitSpec)
     scale: PointsScale = Field(default_factory=PointsScale)
     scorecard: ScorecardSpec = Field(default_factory=ScorecardSpec)
@@ -360,6 +362,17 @@ class Spec(Section):
             raise ValueError("split.holdout_start needs the decision time, applications.time.")
         if self.rejects.model_fields_set and not self.applications.declined:
             raise ValueError("rejects needs applications.declined, to say which applications were declined.")
+        return self
+
+    @model_validator(mode="after")
+    def _learned_features_have_their_histories(self) -> Self:
+        for name, learned in self.learned.items():
+            for history in learned.history_columns:
+                if history not in self.histories:
+                    raise ValueError(
+                        f"learned.{name}: no history is called {quoted(history)}. "
+                        f"{suggestion(history, self.histories)}"
+                    )
         return self
 
     @model_validator(mode="after")

@@ -36,7 +36,7 @@ def choose_features(spec: HistorySpec, usable: Sequence[str], sample: HistorySam
     numbers, flags, categories = [], [], {}
     for column in usable:
         values = sample.values(column)
-        if objection := _objection(column, values, sample):
+        if objection := objection_to_choosing(column, values, sample):
             chosen.left_out[column] = objection
         elif values.dtype == pl.String:
             # A rarer category tells a model nothing, and could name a person.
@@ -62,7 +62,7 @@ def choose_features(spec: HistorySpec, usable: Sequence[str], sample: HistorySam
     return chosen
 
 
-def _objection(column: str, values: pl.Series, sample: HistorySample) -> str | None:
+def objection_to_choosing(column: str, values: pl.Series, sample: HistorySample) -> str | None:
     if _ID_NAME.search(column):
         return "Its name says that it is an identifier. List it to use it."
     if values.n_unique() < 2:

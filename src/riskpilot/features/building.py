@@ -1,6 +1,6 @@
 """Carrying out a plan: tables in, one row of features per application out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -9,9 +9,13 @@ from riskpilot.data.errors import counted
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import Table
 from riskpilot.features.aggregation import aggregate_history
+from riskpilot.features.learned import inputs_for
 from riskpilot.features.links import Linker
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.stats.arrays import Integers
+
+Learn = Callable[[str, pl.DataFrame, Linker], dict[str, pl.Series]]
+"""Computes the outputs of the plan's learned feature of this name."""
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,15 @@ class Built:
     columns: dict[str, pl.Series]
     """All that an expression may name: the applications' own columns, `linked`, and the derived ones."""
     linked: dict[str, pl.Series]
-    """The look-up columns and aggregates, from which the applications' own expressions take over."""
+    """The look-up columns and history and network features, from which row-wise steps take over."""
     visible_rows: dict[str, Integers]
     """For each history, how many rows each application sees."""
     notes: tuple[str, ...]
 
 
-def build(plan: FeaturePlan, tables: Mapping[str, Table], *, must_match: bool) -> Built:
+def build(
+    plan: FeaturePlan, tables: Mapping[str, Table], *, must_match: bool, learn: Learn | None = None
+) -> Built:
     """`must_match` refuses a table that has rows, but none for any of these applications."""
     applications = tables[APPLICATIONS]
     lookups = {name: lookup.link for name, lookup in plan.lookups.items()}
@@ -53,6 +59,11 @@ def build(plan: FeaturePlan, tables: Mapping[str, Table], *, must_match: bool) -
         columns=applications.columns | linked,
         notes=(),
     ).deriving(plan.applications.derive)
+    for name, each in plan.learned.items():
+        assert learn is not None
+        outputs = learn(name, inputs_for(each.needs, joined.columns, applications.height), linker)
+        linked |= {} if each.is_term else outputs
+        joined = replace(joined, columns=joined.columns | outputs).deriving({})
     kinds = {"number": pl.Float64, "category": pl.String}
     columns = {
         feature.name: joined.columns[feature.name].cast(kinds[feature.kind]) for feature in plan.features

@@ -26,6 +26,9 @@ class Lineage:
     def add(self, feature: str, table: str, columns: Iterable[str]) -> None:
         self._parents[APPLICATIONS, feature] = [(table, column) for column in columns]
 
+    def add_learned(self, output: str, columns: Iterable[Column]) -> None:
+        self._parents[APPLICATIONS, output] = list(columns)
+
     def add_derived(self, table: str, derive: Mapping[str, str]) -> None:
         for name, expression in Derivations(table, derive).expressions.items():
             self._parents[table, name] = [(table, column) for column in expression.columns]

@@ -1,13 +1,15 @@
 """Learned features as a plan sees them: what each reads and gives, whatever it is inside."""
 
 from collections.abc import Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import polars as pl
 from pydantic import Field
 
 from riskpilot.data.record import Record
-from riskpilot.features.links import Linker
+
+if TYPE_CHECKING:
+    from riskpilot.features.links import Linker
 
 
 class HistoryNeeds(Record):
@@ -26,10 +28,12 @@ class Needs(Record):
 class LearnedPlan(Record):
     outputs: tuple[str, ...]
     needs: Needs
+    is_term: bool
+    """An export computes a term itself. Any other output is a column of the table that it reads."""
 
 
 class Computable(Protocol):
-    def compute(self, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
+    def compute(self, inputs: pl.DataFrame, linker: "Linker | None") -> dict[str, pl.Series]:
         """Each output as Float64, null where it has no value and never NaN, for every row of `inputs`.
 
         `inputs` has `Needs.columns`, as Float64 or String, and the applications' height even if there are

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable
 from typing import Self
 
+from pydantic import Field
+
 from riskpilot.data.columns import ColumnType
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.record import Record
@@ -10,6 +12,7 @@ from riskpilot.data.spec import APPLICATIONS, Link
 from riskpilot.data.table import TablePlan
 from riskpilot.features.aggregates import Aggregate
 from riskpilot.features.catalogue import Feature
+from riskpilot.features.learned import HistoryNeeds, LearnedPlan
 
 
 class LookupPlan(Record):
@@ -35,6 +38,19 @@ class FeaturePlan(Record):
     lookups: dict[str, LookupPlan]
     histories: dict[str, HistoryPlan]
     features: tuple[Feature, ...]
+    learned: dict[str, LearnedPlan] = Field(default_factory=dict)
+    """By their names in the spec. Each may read those before it."""
+
+    @property
+    def learned_outputs(self) -> dict[str, str]:
+        """Each with its name in `learned`."""
+        return {output: name for name, each in self.learned.items() for output in each.outputs}
+
+    @property
+    def derivations(self) -> Derivations:
+        """Of the applications, learned features included."""
+        reads = {output: each.needs.columns for each in self.learned.values() for output in each.outputs}
+        return Derivations(APPLICATIONS, self.applications.derive, reads)
 
     @property
     def linked(self) -> dict[str, LookupPlan | HistoryPlan]:
@@ -53,7 +69,12 @@ class FeaturePlan(Record):
     def restricted_to(self, features: Collection[str], also: Collection[str] = ()) -> Self:
         """The plan that computes only these features and the columns `also`, and asks for no more."""
         wanted = [*features, *also]
-        needed = Derivations(APPLICATIONS, self.applications.derive).ancestry(wanted)
+        needed = self.derivations.ancestry(wanted)
+        learned = {name: each for name, each in self.learned.items() if not needed.isdisjoint(each.outputs)}
+        wanted += [column for each in learned.values() for column in each.needs.columns]
+        records: list[tuple[str, HistoryNeeds]] = [
+            pair for each in learned.values() for pair in each.needs.histories.items()
+        ]
         lookups = {
             name: plan.model_copy(update={"columns": {k: v for k, v in plan.columns.items() if k in needed}})
             for name, plan in self.lookups.items()
@@ -67,6 +88,7 @@ class FeaturePlan(Record):
         used = self._with_parents(
             [name for name, plan in lookups.items() if plan.columns]
             + [name for name, plan in histories.items() if plan.aggregates]
+            + [name for name, _ in records]
         )
 
         def keys_into(parent: str) -> list[str]:
@@ -81,7 +103,10 @@ class FeaturePlan(Record):
 
         def history_table(name: str, aggregates: Collection[Aggregate]) -> dict[str, TablePlan]:
             sources = [column for aggregate in aggregates for column in aggregate.sources]
-            return table_for(name, sources, [aggregate.per for aggregate in aggregates if aggregate.per])
+            keys = [aggregate.per for aggregate in aggregates if aggregate.per]
+            for needs in (needs for table, needs in records if table == name):
+                sources, keys = [*sources, *needs.columns], [*keys, *needs.keys]
+            return table_for(name, sources, keys)
 
         time = self.time if any(self._is_dated(name) for name in used) else None
         # The filter picks who is modelled. Everyone who is sent for scoring is scored.
@@ -102,6 +127,7 @@ class FeaturePlan(Record):
                 if name in used
             },
             features=tuple(feature for feature in self.features if feature.name in features),
+            learned=learned,
         )
 
     def _with_parents(self, tables: list[str]) -> list[str]:

@@ -35,6 +35,10 @@ class Planned:
     lineage: Lineage
     exclusions: Exclusions
     protected: tuple[ProtectedColumn, ...]
+    whole: FeaturePlan
+    """With every table and column that was read, whether or not a feature needs it."""
+    learned: tuple[str, ...]
+    """The names under the spec's `learned`."""
 
     @property
     def notes(self) -> list[str]:
@@ -103,6 +107,8 @@ class _Planner:
             self._lineage,
             exclusions,
             self._protected,
+            plan,
+            tuple(self._spec.learned),
         )
 
     def _column(self, name: str, column: str) -> _Candidate:
@@ -155,7 +161,7 @@ class _Planner:
         spec, table = self._spec.histories[name], self._tables[name]
         sample = HistorySample(self._sampler, name)
         objections = {
-            column: self._objection_to_aggregating(name, column, exclusions) for column in table.columns
+            column: objection_to_reading(spec, table, column, exclusions) for column in table.columns
         }
         usable = [column for column, objection in objections.items() if objection is None]
         aggregates = [
@@ -190,13 +196,6 @@ class _Planner:
             aggregates={v: k for k, v in names.items()},
             descriptions=spec.descriptions,
         )
-
-    def _objection_to_aggregating(self, name: str, column: str, exclusions: Exclusions) -> str | None:
-        if exclusions.is_key(name, column) or column in self._spec.histories[name].timing_columns:
-            return "It links, times or orders the rows."
-        if self._tables[name].columns[column].dtype.is_temporal():
-            return "It holds dates. Derive a number of days from it to use it."
-        return exclusions.reason(name, column)
 
     def _add_aggregate(self, name: str, aggregate: Aggregate) -> str:
         feature = aggregate.name(name)
@@ -342,6 +341,15 @@ class _Planner:
 def lookup_plan(name: str, spec: LookupSpec, table: Table) -> LookupPlan:
     columns = {f"{name}_{column}": column for column in table.columns}
     return LookupPlan(table=table.plan, link=_link(spec), columns=columns, personal=spec.personal)
+
+
+def objection_to_reading(link: Link, table: Table, column: str, exclusions: Exclusions) -> str | None:
+    """Why no feature may be made from this column of a history."""
+    if exclusions.is_key(table.name, column) or column in link.timing_columns:
+        return "It links, times or orders the rows."
+    if table.columns[column].dtype.is_temporal():
+        return "It holds dates. Derive a number of days from it to use it."
+    return exclusions.reason(table.name, column)
 
 
 def _link(spec: Link) -> Link:

@@ -48,6 +48,9 @@ def learn_tables(spec: Spec, sources: Mapping[str, Source], *, lenient: bool = F
             all_columns = table.chooses_features or any(
                 each.columns is None and not {*(each.aggregates or ["mean"])} <= {*OF_ROWS} for each in sets
             )
+        for learned in spec.learned.values():
+            named = learned.history_columns.get(name, ())
+            columns, all_columns = [*columns, *(named or ())], all_columns or named is None
         keys = key_columns(spec, name)
         tables[name] = learn_table(
             name, sources[name], table, columns=columns, keys=keys, all_columns=all_columns, lenient=lenient

@@ -5,12 +5,10 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import polars as pl
 
-from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import counted
 from riskpilot.data.expressions import parse_expression
 from riskpilot.data.reasons_spec import AdjustableSpec
 from riskpilot.data.record import Record
-from riskpilot.data.spec import APPLICATIONS
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.scoring.columns import ROWS_PER_TASK
 from riskpilot.scoring.model import Model
@@ -42,16 +40,6 @@ class Counterfactual(Record):
     """Both from scoring the changed application again."""
 
 
-def rederived(plan: FeaturePlan, columns: Columns) -> dict[str, pl.Series]:
-    """With each derived column computed afresh, where its sources are among these."""
-    fresh, height = dict(columns), len(next(iter(columns.values()), ()))
-    special = {name: kind.special for name, kind in plan.column_types.items()}
-    for name, expression in Derivations(APPLICATIONS, plan.applications.derive).expressions.items():
-        if all(source in fresh for source in expression.columns):
-            fresh[name] = expression.evaluate(fresh, height, special)[0]
-    return fresh
-
-
 def smallest_change(
     model: Model,
     adjustable: Mapping[str, AdjustableSpec],
@@ -79,7 +67,7 @@ def smallest_change(
     pds, approved = np.empty(tried), np.empty(tried, dtype=bool)
     for piece in slices(tried, ROWS_PER_TASK):
         columns = _repeated(application, piece.stop - piece.start) | replaced(piece)
-        decided = model.decide(rederived(plan, columns), reasons=False)
+        decided = model.decide(model.rederived(columns), reasons=False)
         pds[piece], approved[piece] = decided["pd"], decided["decision"] == "approve"
 
     order = np.lexsort((pds, size.round(_DIGITS_OF_A_SIZE)))

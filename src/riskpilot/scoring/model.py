@@ -3,22 +3,24 @@
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import InputError, counted, listed, quoted, suggestion
 from riskpilot.data.readers import Source
 from riskpilot.data.record import Record
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import Table, read_as_planned
 from riskpilot.features.building import Built, build
-from riskpilot.features.links import LARGE_BATCH
+from riskpilot.features.learned import Needs, inputs_for
+from riskpilot.features.links import LARGE_BATCH, Linker
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.features.tables import require_ids
 from riskpilot.scoring.columns import ROWS_PER_TASK, CategoryTable
@@ -30,6 +32,10 @@ from riskpilot.scoring.saved_lookups import SavedLookup
 from riskpilot.scoring.terms import Term, term_to_data, unseen_categories
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, slices
+
+if TYPE_CHECKING:
+    from riskpilot.scoring.learned import Saved
+    from riskpilot.scoring.learned.terms import TermFeatures
 
 _OUTPUT_COLUMNS = (*RATING_COLUMNS, "decision", *REASON_COLUMNS)
 _log = logging.getLogger("riskpilot")
@@ -74,6 +80,8 @@ class Model:
     """None for a hand-written scorecard, and in training until the policy is fitted."""
     reference: Reference | None = None
     """The population that explanations compare an applicant with."""
+    learned: "Mapping[str, Saved]" = field(default_factory=dict)
+    """What computes each learned feature of the plan."""
 
     def __repr__(self) -> str:
         return f"<RiskPilot model {self.card.name}: {counted(len(self.card.plan.features), 'feature')}>"
@@ -100,7 +108,22 @@ class Model:
         ]
         records = [each.model_dump(mode="json") for each in (self.card.rating, plan, *lookups)]
         terms = [term_to_data(term) for _, term in self.terms]
-        return _digest([([records, [weight for weight, _ in self.terms]], {}), *terms])
+        learned = [self.learned[name].to_data() for name in plan.learned]
+        return _digest([([records, [weight for weight, _ in self.terms]], {}), *terms, *learned])
+
+    @cached_property
+    def learned_terms(self) -> dict[str, Term]:
+        """The learned features that are a term over the application's own row."""
+        names = [name for name, each in self.card.plan.learned.items() if each.is_term]
+        return {
+            output: term
+            for name in names
+            for output, term in cast("TermFeatures", self.learned[name]).terms.items()
+        }
+
+    @property
+    def every_term(self) -> list[Term]:
+        return [*(term for _, term in self.terms), *self.learned_terms.values()]
 
     @cached_property
     def policy_fingerprint(self) -> str | None:
@@ -131,7 +154,7 @@ class Model:
                 "This model's policy has no  money:  section. Add one, and apply it with  riskpilot policy"
             )
         table, built = self.build(applications, tables, keep, encoding)
-        self.warn_of_guesses(built.features)
+        self.warn_of_guesses(built.columns, table.height)
         copied = {column: table.as_given(column) for column in [*self._id_in(table), *keep]}
         scores = self.decide(built.columns, height=table.height)
         if money and self.policy and self.policy.money:
@@ -165,6 +188,35 @@ class Model:
         height = len(next(iter(columns.values()), ())) if height is None else height
         return pl.DataFrame(features | self.in_trained_case(features, features) or None, height=height)
 
+    def rederived(self, columns: Columns, *, fixed: Collection[str] = ()) -> dict[str, pl.Series]:
+        """With each derived or learned column computed afresh, where its sources are among these.
+
+        What is `fixed` stays as it is, and so does whatever needs a history.
+        """
+        plan, fresh = self.card.plan, dict(columns)
+        height = len(next(iter(columns.values()), ()))
+        special = {name: kind.special for name, kind in plan.column_types.items()}
+        derivations, owners = self._derivations, plan.learned_outputs
+        learned: dict[str, pl.Series] = {}
+        for name, parents in derivations.parents.items():
+            if name in fixed or not all(parent in fresh for parent in parents):
+                continue
+            if name in derivations.expressions:
+                fresh[name] = derivations.expressions[name].evaluate(fresh, height, special)[0]
+            elif not (needs := plan.learned[owners[name]].needs).histories:
+                if name not in learned:
+                    learned |= self._learn(owners[name], inputs_for(needs, fresh, height), None)
+                fresh[name] = learned[name]
+        return fresh
+
+    @cached_property
+    def _derivations(self) -> Derivations:
+        return self.card.plan.derivations
+
+    def _learn(self, name: str, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
+        respelled = self.in_trained_case(inputs.to_dict(), inputs.columns)
+        return self.learned[name].compute(inputs.with_columns(**respelled) if respelled else inputs, linker)
+
     def in_trained_case(self, columns: Columns, names: Iterable[str]) -> dict[str, pl.Series]:
         """Those of these columns that change when "Rent" is read as "RENT", the only level it could be."""
         return {name: columns[name].replace(new) for name, new in self._respellings(columns, names).items()}
@@ -172,7 +224,7 @@ class Model:
     def features(
         self, applications: Source, tables: Mapping[str, Source] | None = None, *, encoding: str | None = None
     ) -> pl.DataFrame:
-        """The id, the application columns that the model reads, and its look-up and history features."""
+        """The id, the application columns that the model reads, and its look-up, history and network features."""
         table, built = self.build(applications, tables, (), encoding)
         own = {column: table.columns[column] for column in table.plan.columns}
         ids = {column: table.as_given(column) for column in self._id_in(table)}
@@ -189,7 +241,7 @@ class Model:
     def levels(self) -> dict[str, dict[str, set[str]]]:
         """Each category's levels, by their spelling without letter case."""
         levels: dict[str, dict[str, set[str]]] = {}
-        for column in (column for _, term in self.terms for column in term.columns):
+        for column in (column for term in self.every_term for column in term.columns):
             for level in column.levels if isinstance(column, CategoryTable) else ():
                 levels.setdefault(column.feature, {}).setdefault(level.casefold(), set()).add(level)
         return levels
@@ -207,11 +259,14 @@ class Model:
                 respellings |= {name: new} if new else {}
         return respellings
 
-    def warn_of_guesses(self, given: pl.DataFrame) -> None:
+    def warn_of_guesses(self, columns: Columns, height: int) -> None:
+        read = [each.name for each in self.card.plan.features]
+        read += [name for term in self.learned_terms.values() for name in term.inputs]
+        given = inputs_for(Needs(columns=tuple(read)), columns, height)
         for feature, new in self._respellings(given.to_dict(), given.columns).items():
             _log.warning(f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training.")
             given = given.with_columns(given[feature].replace(new))
-        for _, term in self.terms:
+        for term in self.every_term:
             for feature, rows in unseen_categories(term, given).items():
                 _log.warning(
                     f"{quoted(feature)}: a rare or unseen category in {counted(rows, 'row')}, scored as such."
@@ -268,7 +323,7 @@ class Model:
             else self.card.saved_lookups[name].table(name, each.table)
             for name, each in plan.linked.items()
         }
-        built = build(plan, tables, must_match=table.height >= LARGE_BATCH)
+        built = build(plan, tables, must_match=table.height >= LARGE_BATCH, learn=self._learn)
         unused = [
             f"The model does not use the table {quoted(name)}." for name in sources if name not in plan.linked
         ]

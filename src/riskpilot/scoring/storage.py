@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,12 +21,15 @@ from riskpilot.scoring.model import Model, ModelCard
 from riskpilot.scoring.policy import Policy
 from riskpilot.scoring.terms import term_from_data, term_to_data
 
+if TYPE_CHECKING:
+    from riskpilot.scoring.learned import Saved
+
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 _DOCUMENT = "model.json"
 _POLICY = "policy.json"
 _REFERENCE = "reference.json"
-_ARRAY = re.compile(r"(term\d+|reference)\.(\w+)\.npy")
+_ARRAY = re.compile(r"(term\d+|learned\d+|reference)\.(\w+)\.npy")
 
 
 class _WeightedTerm(Record):
@@ -37,6 +40,8 @@ class _WeightedTerm(Record):
 class _Document(Record):
     card: ModelCard
     terms: tuple[_WeightedTerm, ...]
+    learned: tuple[dict[str, Any], ...] = ()
+    """In the order of the plan's."""
 
 
 def model_files(model: Model) -> dict[str, bytes]:
@@ -47,10 +52,14 @@ def model_files(model: Model) -> dict[str, bytes]:
         document, arrays = term_to_data(term)
         terms.append(_WeightedTerm(weight=weight, term=document))
         files |= _array_files(f"term{number}", arrays)
+    learned = [model.learned[name].to_data() for name in model.card.plan.learned]
+    for number, (_, own) in enumerate(learned):
+        files |= _array_files(f"learned{number}", own)
     if model.reference is not None:
         document, arrays = reference_to_data(model.reference)
         files |= {_REFERENCE: json.dumps(document, indent=1).encode()} | _array_files("reference", arrays)
-    files[_DOCUMENT] = _Document(card=model.card, terms=tuple(terms)).model_dump_json(indent=1).encode()
+    whole = _Document(card=model.card, terms=tuple(terms), learned=tuple(each for each, _ in learned))
+    files[_DOCUMENT] = whole.model_dump_json(indent=1).encode()
     if model.policy is not None:
         files[_POLICY] = model.policy.model_dump_json(indent=1).encode()
     checksums = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
@@ -125,7 +134,7 @@ def _verified_files(folder: Path) -> dict[str, bytes]:
 def _assemble(files: dict[str, bytes]) -> Model:
     document = _Document.model_validate_json(files[_DOCUMENT])
     arrays: dict[str, dict[str, Any]] = {f"term{number}": {} for number in range(len(document.terms))}
-    arrays["reference"] = {}
+    arrays |= {owner: {} for owner in ("reference", *(f"learned{n}" for n in range(len(document.learned))))}
     for name, content in files.items():
         if match := _ARRAY.fullmatch(name):
             arrays[match[1]][match[2]] = np.load(io.BytesIO(content), allow_pickle=False)
@@ -136,17 +145,38 @@ def _assemble(files: dict[str, bytes]) -> Model:
     planned = {feature.name for feature in document.card.plan.features}
     if not terms or not all(planned.issuperset(term.inputs) for _, term in terms):
         raise ValueError("its terms do not fit its features")
-    if _POLICY not in files and _REFERENCE not in files:
-        return Model(document.card, terms)
-    policy = Policy.model_validate_json(files[_POLICY])
-    reference = reference_from_data(json.loads(files[_REFERENCE]), arrays["reference"], terms)
     plan = document.card.plan
-    yielded = {*plan.applications.columns, *plan.applications.derive}
+    yielded = {*plan.applications.columns, *plan.applications.derive, *plan.learned_outputs}
     yielded |= {name for lookup in plan.lookups.values() for name in lookup.columns}
     yielded |= {name for history in plan.histories.values() for name in history.aggregates}
+    learned = _learned(document, arrays, yielded) if plan.learned or document.learned else {}
+    if _POLICY not in files and _REFERENCE not in files:
+        return Model(document.card, terms, learned=learned)
+    policy = Policy.model_validate_json(files[_POLICY])
+    reference = reference_from_data(json.loads(files[_REFERENCE]), arrays["reference"], terms)
     worded = sorted(factor.feature for factor in policy.reasons.factors) if policy.reasons else None
     if not yielded.issuperset(policy.inputs) or worded != sorted(
         {x for _, each in terms for x in each.inputs}
     ):
         raise ValueError("its policy does not fit its features")
-    return Model(document.card, terms, policy, reference)
+    return Model(document.card, terms, policy, reference, learned)
+
+
+def _learned(document: _Document, arrays: Mapping[str, Any], yielded: set[str]) -> "dict[str, Saved]":
+    from riskpilot.scoring.learned import saved_from_data
+
+    plan, learned = document.card.plan, {}
+    if len(plan.learned) != len(document.learned):
+        raise ValueError("its learned features do not fit its plan")
+    for number, ((name, planned), stored) in enumerate(
+        zip(plan.learned.items(), document.learned, strict=True)
+    ):
+        saved = learned[name] = saved_from_data(stored, arrays[f"learned{number}"])
+        fits = (saved.outputs, saved.needs) == (planned.outputs, planned.needs)
+        fits &= planned.is_term == (stored["kind"] == "terms") and yielded.issuperset(saved.needs.columns)
+        for history, needs in saved.needs.histories.items():
+            table = plan.histories[history].table
+            fits &= {*table.columns, *table.derive, *table.keys}.issuperset([*needs.columns, *needs.keys])
+        if not fits:
+            raise ValueError(f"the learned feature {name} does not fit its plan")
+    return learned

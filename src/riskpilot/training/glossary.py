@@ -85,10 +85,17 @@ class Glossary:
             for table, history in plan.histories.items()
             for name, aggregate in history.aggregates.items()
         }
+        self._learned = plan.learned_outputs
+        self._histories = {name: table for name, (table, _) in self.aggregates.items()}
+        for each in plan.learned.values():
+            if len(each.needs.histories) == 1 and not each.needs.columns:
+                self._histories |= dict.fromkeys(each.outputs, *each.needs.histories)
 
     def name(self, feature: str) -> str:
         """In lower case, unless the spec's own description begins otherwise."""
         description = self._descriptions.get(feature, feature)
+        if feature in self._learned and feature in self._descriptions:
+            return description
         if feature in self.aggregates:
             table, aggregate = self.aggregates[feature]
             own = description != aggregate.description(table, self._plan.histories[table].descriptions)
@@ -106,12 +113,15 @@ class Glossary:
         return words if lookup.casefold() in words.casefold() else f"{words} ({spelled_out(lookup)})"
 
     def subject(self, feature: str) -> str | None:
-        """The one column that a feature is made from, with a history's as `table.column`."""
+        """The one column that a feature is made from, with a history's as `table.column`.
+
+        The outputs of a learned feature have its name.
+        """
         if feature in self.aggregates:
             table, aggregate = self.aggregates[feature]
             return f"{table}.{aggregate.column or aggregate.where or 'records'}"
         if feature not in self._derive:
-            return feature
+            return self._learned.get(feature, feature)
         subjects = {self.subject(source) for source in self._sources(feature)}
         return subjects.pop() if len(subjects) == 1 else None
 
@@ -122,7 +132,7 @@ class Glossary:
 
     def history(self, feature: str) -> str | None:
         """The one history that a feature is made from."""
-        tables = {self.aggregates.get(source, (None,))[0] for source in self._sources(feature)}
+        tables = {self._histories.get(source) for source in self._sources(feature)}
         return tables.pop() if len(tables) == 1 else None
 
     def needed_history(self, feature: str) -> str | None:

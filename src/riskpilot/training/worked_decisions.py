@@ -5,7 +5,6 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-from riskpilot.scoring.counterfactual import rederived
 from riskpilot.scoring.explained import Explanation, explain_decision
 from riskpilot.scoring.model import Model
 from riskpilot.scoring.policy import Columns
@@ -25,7 +24,7 @@ def worked_decisions(model: Model, columns: Columns, decided: pl.DataFrame) -> t
         return ()
     special = {name: kind.special for name, kind in model.card.plan.column_types.items()}
     middles = {name: _middles(values, groups, special.get(name, ())) for name, values in columns.items()}
-    made_up = rederived(model.card.plan, middles)
+    made_up = model.rederived(middles)
     outcomes = model.decide(made_up).with_row_index("place").sort("pd")
     approved, reviewed, declined = (
         outcomes.filter(pl.col("decision") == decision) for decision in ("approve", "review", "decline")

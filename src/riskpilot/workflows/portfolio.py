@@ -6,10 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from riskpilot.audit.identifiers import find_identifiers
+from riskpilot.data.errors import quoted
 from riskpilot.data.spec import APPLICATIONS, TableSpec
 from riskpilot.data.table import Table
 from riskpilot.data.unreadable import infer_readable
 from riskpilot.features.building import build
+from riskpilot.features.dependence import Dependence
 from riskpilot.features.exclusions import label
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.features.planning import lookup_plan
@@ -24,10 +26,10 @@ def portfolio_of(book: Book, *, out_of_fold: Floats, holdout: Floats) -> Portfol
     spec, split = book.spec, book.split
     tables, unavailable = _tables_with_every_column(book)
     plan = _plan_of_every_column(book, tables)
-    # The histories' aggregates are features, which the book has already.
+    # The book has the histories' aggregates and the learned features already.
     joined = tables[APPLICATIONS]
     joined = replace(joined, columns=_aggregates(book) | joined.columns)
-    without_histories = plan.model_copy(update={"histories": {}, "features": ()})
+    without_histories = plan.model_copy(update={"histories": {}, "features": (), "learned": {}})
     columns = build(without_histories, tables | {APPLICATIONS: joined}, must_match=False).columns
 
     types, training = book.features.schema, split.rows(TRAINING)
@@ -72,7 +74,8 @@ def portfolio_of(book: Book, *, out_of_fold: Floats, holdout: Floats) -> Portfol
 
 
 def _aggregates(book: Book) -> dict[str, pl.Series]:
-    names = {name for history in book.planned.plan.histories.values() for name in history.aggregates}
+    plan = book.planned.plan
+    names = {*plan.learned_outputs, *(name for each in plan.histories.values() for name in each.aggregates)}
     return {values.name: values for values in book.features if values.name in names}
 
 
@@ -118,6 +121,8 @@ def _undecidable(book: Book, names: Collection[str]) -> dict[str, str]:
         for each in planned.protected
         if each.table in book.spec.lookups
     }
+    dependence, learned = Dependence(planned), {(APPLICATIONS, x) for x in planned.plan.learned_outputs}
+    barred = dependence.matching(book.spec.selection.without, "selection.without")
     reasons = {}
     for name in sorted(names):
         column = looked_up.get(name, (APPLICATIONS, name))
@@ -125,4 +130,9 @@ def _undecidable(book: Book, names: Collection[str]) -> dict[str, str]:
             reasons[name] = reason
         elif not leaks.isdisjoint(map(label, planned.lineage.ancestry(column))):
             reasons[name] = "It leaks the outcome, so it is not known at the decision."
+        elif not learned.isdisjoint(planned.lineage.ancestry(column)):
+            reasons[name] = "It comes from a learned feature, whose scale changes with every training."
+        elif barred and (cause := next((x for x in dependence.needs(name) if x in barred), None)):
+            origin = "It" if cause == name else f"It needs {quoted(cause)}, which"
+            reasons[name] = f"{origin} is listed under  without. In a variant, give a  policy  of its own."
     return reasons

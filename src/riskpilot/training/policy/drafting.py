@@ -6,7 +6,6 @@ from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.expressions import parse_expression
 from riskpilot.data.policy_spec import EVERYONE_ELSE, PolicySpec, RuleSpec
-from riskpilot.data.spec import APPLICATIONS
 from riskpilot.scoring.model import Model
 from riskpilot.scoring.money import MONEY_FIGURES, Money
 from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Cutoff, Policy, Rule, Segment
@@ -111,12 +110,13 @@ def _never_null(model: Model, portfolio: Portfolio) -> tuple[str, ...]:
     """Raw inputs count too, and come first: a formula can hide a null, or have nulls of its own."""
     plan, rows = model.card.plan, portfolio.training.rows
     features = [feature.name for feature in plan.features]
-    behind = Derivations(APPLICATIONS, plan.applications.derive).sources(features) - {*features}
+    derivations = plan.derivations
+    behind = derivations.sources(features) - {*features}
     held = behind & {*portfolio.features.columns, *portfolio.others.columns}
     whole = [
         name
         for name, values in portfolio.columns(sorted(held), "policy").items()
         if not values.has_nulls() or not values.gather(rows).has_nulls()
     ]
-    derived_last = sorted(model.card.never_null, key=lambda name: name in plan.applications.derive)
+    derived_last = sorted(model.card.never_null, key=lambda name: name in derivations.parents)
     return (*whole, *derived_last)

@@ -46,7 +46,7 @@ def _planned_for(model: Model, portfolio: Portfolio, also: tuple[str, ...]) -> M
     plan, saved = portfolio.plan_for([feature.name for feature in card.plan.features], also)
     tables = sorted({*card.plan.linked, *card.unused_tables} - {*plan.linked})
     changes = {"plan": plan, "saved_lookups": saved, "unused_tables": tuple(tables)}
-    return Model(card.model_copy(update=changes), model.terms)
+    return Model(card.model_copy(update=changes), model.terms, learned=model.learned)
 
 
 def _highest_pds(policy: Policy, screening: Screening, training: Cohort) -> list[float]:

@@ -1,0 +1,97 @@
+"""Whether a learned feature helps: LightGBM with it against LightGBM without, on the same folds."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from riskpilot.data.derivations import Derivations
+from riskpilot.data.spec import APPLICATIONS
+from riskpilot.learners import TrainingRows
+from riskpilot.learners.boosting.growth import grow, level_shift
+from riskpilot.learners.boosting.settings import settle
+from riskpilot.scoring.rating import to_pd
+from riskpilot.stats.arrays import Floats
+from riskpilot.training.learned.contract import Candidate, Ground
+from riskpilot.training.learned.results import Gain
+from riskpilot.validation.evaluation import evaluate
+from riskpilot.validation.results import Estimate
+
+_LEARNER = "lightgbm"
+_SECONDS, _SECONDS_PER_CELL, _COST_OF_A_ROW = 0.2, 4e-7, 30
+
+
+def trial_seconds(rows: TrainingRows) -> float:
+    """Roughly what one cross-validation takes on two cores, from sizes alone."""
+    return _SECONDS + _SECONDS_PER_CELL * len(rows.outcomes) * (len(rows.features) + _COST_OF_A_ROW)
+
+
+def with_expressions(
+    columns: Mapping[str, pl.Series], derive: Mapping[str, str], ground: Ground
+) -> dict[str, pl.Series]:
+    """With each derived column whose sources are there, computed as it will be when scoring."""
+    found, special = dict(columns), {each.name: each.special for each in ground.rows.features}
+    height = len(next(iter(found.values())))
+    for name, expression in Derivations(APPLICATIONS, derive).expressions.items():
+        if name not in found and all(source in found for source in expression.columns):
+            found[name] = expression.evaluate(found, height, special)[0]
+    return found
+
+
+def as_features(candidate: Candidate, columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    kinds = {"number": pl.Float64, "category": pl.String}
+    return {each.name: columns[each.name].cast(kinds[each.kind]) for each in candidate.features}
+
+
+def unusable(candidate: Candidate, fits: int) -> tuple[frozenset[str], ...]:
+    """For each fit, the features that were chosen with a sight of its held-out rows, and not without."""
+    names = frozenset(each.name for each in candidate.features)
+    return tuple(names - own for own in candidate.usable or (names,) * fits)
+
+
+def log_odds_with(candidate: Candidate, columns: Mapping[str, pl.Series], ground: Ground) -> Floats:
+    """Out of fold, with the settings of the plain model. `columns` are those of the training rows."""
+    plain = ground.rows
+    features = (*plain.features, *candidate.features)
+    names, fits = frozenset(each.name for each in features), len(plain.held_out())
+    rows = replace(
+        plain,
+        frame=plain.frame.with_columns(**as_features(candidate, columns)),
+        features=features,
+        usable=candidate.usable and tuple(names - each for each in unusable(candidate, fits)),
+    )
+    settings = settle(_LEARNER, plain, None)
+    found = grow(_LEARNER, rows, range(fits - 1), settings, seed=ground.seed, watch=lambda *_: False)
+    return found.out_of_fold + level_shift(found.out_of_fold, rows.outcomes, rows.weights)
+
+
+def gain_of(log_odds: Floats, ground: Ground) -> Gain:
+    rows = ground.rows
+    pds = {"learned": to_pd(log_odds), "plain": to_pd(ground.plain.out_of_fold)}
+    rate = float(rows.outcomes.mean())
+    found = evaluate(rows.outcomes, pds, constant_pd=rate, customers=rows.customers, seed=ground.seed)
+    metrics = found.differences[0].metrics
+    return Gain(log_loss=_negated(metrics["log_loss"]), auc=metrics["auc"])
+
+
+def helps(gain: Gain) -> bool:
+    return gain.log_loss.surely_above(0)
+
+
+def finding_of(gain: Gain, *, forced: bool) -> str:
+    if helps(gain):
+        return "It beat plain LightGBM beyond noise, and was kept."
+    if gain.log_loss.low is None:
+        result = "There are too few defaults to tell whether it helps"
+    elif gain.log_loss.surely_below(0):
+        result = "It lost to plain LightGBM beyond noise"
+    elif (gain.log_loss.value or 0) < 0:
+        result = "It lost to plain LightGBM, though within noise"
+    else:
+        result = "It did not beat plain LightGBM beyond noise"
+    return f"{result}, and {'was kept only because the spec forces it' if forced else 'was dropped'}."
+
+
+def _negated(found: Estimate) -> Estimate:
+    value, low, high = (None if each is None else -each for each in (found.value, found.high, found.low))
+    return Estimate(value=value, low=low, high=high, why=found.why)
