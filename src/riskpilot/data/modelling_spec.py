@@ -13,6 +13,8 @@ class ModellingSpec(Section):
     preset: Preset = "standard"
     ratios: bool | None = None
     """Whether boosters get automatic ratios and differences. By default, in every preset but `fast`."""
+    learn: bool | None = None
+    """Whether learned features are proposed, beyond those under `learned`. By default, only in `best`."""
     blend: bool | None = None
     """Whether a blend is tried. By default, in every preset but `fast`, unless the models are named."""
     weights: dict[str, Annotated[float, Field(gt=0, le=1e9)]] | None = Field(None, min_length=2)

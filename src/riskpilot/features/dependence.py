@@ -1,6 +1,7 @@
 """What a feature cannot be made without: columns, and the tables that they are in or are reached through."""
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from itertools import product
 
@@ -9,22 +10,24 @@ from riskpilot.data.errors import InputError, quoted, suggestion
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import filter_columns
 from riskpilot.features.exclusions import Column, label
-from riskpilot.features.plan import FeaturePlan
 from riskpilot.features.planning import Planned
 
 
 def inputs_of(
-    features: Iterable[str], derive: Mapping[str, str], time: str | None
+    features: Iterable[str],
+    derive: Mapping[str, str],
+    time: str | None,
+    learned: Mapping[str, Iterable[str]] | None = None,
 ) -> dict[str, frozenset[str]]:
     """The application columns, look-up columns and aggregates behind each, besides the decision time."""
-    derivations = Derivations(APPLICATIONS, derive)
+    derivations = Derivations(APPLICATIONS, derive, learned)
     clock = derivations.sources([time] if time else [])
     return {name: frozenset(derivations.sources([name]) - clock) for name in features}
 
 
 class Dependence:
     def __init__(self, planned: Planned) -> None:
-        self._planned, plan = planned, planned.plan
+        self._planned, plan = planned, planned.whole
         self._made_by = {name: table for table, each in plan.histories.items() for name in each.aggregates}
         self._made_by |= {name: table for table, each in plan.lookups.items() for name in each.columns}
 
@@ -38,9 +41,13 @@ class Dependence:
         )
         features = (feature.name for feature in planned.plan.features)
         tables = (name for name in planned.tables if name != APPLICATIONS)
-        known, found = dict.fromkeys([*tables, *columns, *features, *planned.excluded]), set[str]()
+        known, found = (
+            dict.fromkeys([*tables, *columns, *features, *planned.excluded, *planned.learned]),
+            set[str](),
+        )
         for item in items:
-            own = [item] if item in known else [name for name in known if fnmatchcase(name, item)]
+            is_exact = item in known or _could_be_a_ratio(item, known)
+            own = [item] if is_exact else [name for name in known if fnmatchcase(name, item)]
             if not own:
                 raise InputError(
                     f"{place}: no table, column or feature matches {quoted(item)}. {suggestion(item, known)}"
@@ -54,35 +61,27 @@ class Dependence:
         tables = [
             self._made_by[name] for table, name in columns if table == APPLICATIONS and name in self._made_by
         ]
-        for table in tables:
-            if via := self._planned.plan.linked[table].link.via:
-                tables.append(via)
-        for table in dict.fromkeys(tables):
-            columns += [each for own in self._links(table) for each in self._planned.lineage.ancestry(own)]
-        return [*map(label, columns), *tables]
+        return [
+            *map(label, columns),
+            *(x for table in dict.fromkeys(tables) for x in self.table_needs(table)),
+        ]
+
+    def table_needs(self, name: str) -> list[str]:
+        """The table, the columns that pick an application's rows of it, and the same of its `via`."""
+        columns = (each for own in self._links(name) for each in self._planned.lineage.ancestry(own))
+        via = self._planned.whole.linked[name].link.via
+        return [name, *map(label, columns), *(self.table_needs(via) if via else ())]
 
     def _links(self, name: str) -> list[Column]:
         """The columns that pick an application's rows of a table."""
-        plan = self._planned.plan
+        plan = self._planned.whole
         link, table = plan.linked[name].link, plan.linked[name].table
         own = [link.key, *link.timing_columns, *filter_columns(name, table.filter)]
         time = [plan.time] if plan.time and any(clock.unit is None for clock in link.clocks) else []
         return [(link.parent, link.parent_key), *product([name], own), *product([APPLICATIONS], time)]
 
 
-def asked_for(plan: FeaturePlan) -> list[str]:
-    """The names of all the tables, columns and features that a plan reads or makes, besides the id."""
-    tables = {APPLICATIONS: plan.applications} | {name: each.table for name, each in plan.linked.items()}
-    columns = [
-        label((name, column))
-        for name, table in tables.items()
-        for column in (*table.columns, *table.keys, *table.derive)
-        if (name, column) != (APPLICATIONS, plan.id)
-    ]
-    made = [name for each in plan.lookups.values() for name in each.columns]
-    return [
-        *plan.linked,
-        *columns,
-        *made,
-        *(name for each in plan.histories.values() for name in each.aggregates),
-    ]
+def _could_be_a_ratio(name: str, known: Collection[str]) -> bool:
+    """Automatic ratios and differences are made later, and named after their two features."""
+    joints = re.finditer("(?=(_to_|_less_))", name)
+    return any(name[: at.start()] in known and name[at.end(1) :].rstrip("_") in known for at in joints)

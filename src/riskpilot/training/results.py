@@ -10,6 +10,7 @@ from riskpilot.scoring.rating import Rating
 from riskpilot.training.ablation.results import Ablation
 from riskpilot.training.audit_results import Audit
 from riskpilot.training.calibration import CalibrationReview
+from riskpilot.training.learned.results import LearnedResults
 from riskpilot.training.modelling_results import ModellingResults
 from riskpilot.training.policy.results import DecisionResults
 from riskpilot.training.rejects.results import RejectInference
@@ -118,6 +119,7 @@ class TrainingResults(Record):
     """What each data source adds to a quick model; None where there is one source."""
     documentation: Documentation
     reject_inference: RejectInference = RejectInference()
+    learned: LearnedResults | None = None
     tuning: TuningResults | None = None
     selection: Selection | None = None
     variants: VariantComparison | None = None

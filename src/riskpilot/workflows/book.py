@@ -56,6 +56,22 @@ class Book(Subject):
             left_out=self.split.left_out,
         )
 
+    @property
+    def sensitive(self) -> set[str]:
+        """Ids, and what comes from a protected column that the spec keeps: its use must stay in sight."""
+        protected = {(each.table, each.column) for each in self.planned.protected}
+        ancestry, names = self.planned.lineage.ancestry, (each.name for each in self.screening.features)
+        return {
+            *self.screening.identifiers,
+            *(x for x in names if protected & {*ancestry((APPLICATIONS, x))}),
+        }
+
+    @property
+    def names_in_use(self) -> set[str]:
+        tables, derive = self.planned.tables, self.planned.whole.applications.derive
+        linked = (f"{name}_{column}" for name in self.spec.lookups for column in tables[name].raw.header)
+        return {*self.applications.raw.header, *derive, *self.features.columns, *linked}
+
     def training_rows(self) -> TrainingRows:
         split, members, features = self.split, self.split.rows(TRAINING), self.screening.features
         if not features:

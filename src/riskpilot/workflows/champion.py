@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,10 +18,13 @@ from riskpilot.validation.review import review
 from riskpilot.validation.review_results import Validation
 from riskpilot.workflows.book import Book
 
+if TYPE_CHECKING:
+    from riskpilot.scoring.learned import Saved
+
 _MOST_FEATURES_SEARCHED = 20
 
 
-def champion_model(book: Book, contest: Contest) -> Model:
+def champion_model(book: Book, contest: Contest, learned: "Mapping[str, Saved] | None" = None) -> Model:
     term, points = contest.fits[contest.champion].term, contest.fits[contest.champion].scorecard
     plan = book.planned.plan.restricted_to(set(term.inputs))
     rating = Rating(
@@ -45,7 +49,7 @@ def champion_model(book: Book, contest: Contest) -> Model:
         ),
         unused_tables=tuple(name for name in book.spec.linked if name not in plan.linked),
     )
-    return Model(card, contest.champion_terms)
+    return Model(card, contest.champion_terms, learned={name: (learned or {})[name] for name in plan.learned})
 
 
 def validate_champion(book: Book, contest: Contest, model: Model, judgement: Judgement) -> Validation:

@@ -7,7 +7,6 @@ from typing import get_args
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.learners_spec import BOOSTER_SETTINGS
 from riskpilot.data.modelling_spec import ModellingSpec, Preset
-from riskpilot.data.spec import APPLICATIONS
 from riskpilot.learners import LEARNER_NAMES, learner_names
 from riskpilot.training.blend_review import with_blend
 from riskpilot.training.contest import Contest
@@ -19,6 +18,7 @@ from riskpilot.training.selection.results import Selection
 from riskpilot.training.tuning.results import TuningResults
 from riskpilot.workflows.book import Book
 from riskpilot.workflows.inputs import Inputs
+from riskpilot.workflows.learned import Learning
 from riskpilot.workflows.progress import Progress
 from riskpilot.workflows.rejects import with_reject_inference
 from riskpilot.workflows.selection import with_selection
@@ -34,27 +34,34 @@ class Modelled:
     selection: Selection | None
     tuning: TuningResults | None
     rejects: RejectInference
+    learning: Learning
 
 
 def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: Progress) -> Modelled:
     """`names` are the models that were asked for; None leaves them to the preset."""
     spec, own = book.spec, book.spec.modelling
     names = _models_to_fit(own, names)
-    thorough, rows = own.preset != "fast", book.training_rows()
     has_booster = any(name in BOOSTER_SETTINGS for name in names or LEARNER_NAMES)
+    learning = _learning(book, tuner, progress, has_booster=has_booster)
+    book, thorough, rows = learning.book, own.preset != "fast", learning.training_rows()
     seeks_ratios = has_booster and (thorough if own.ratios is None else own.ratios)
     ratios = Ratios(())
     if seeks_ratios:
         progress("Looking for ratios", 0)
-        ratios = find_ratios(rows, seed=spec.seed, barred=_sensitive(book), taken=_names_in_use(book))
+        ratios = find_ratios(
+            rows, seed=spec.seed, barred=_barred_from_ratios(learning), taken=book.names_in_use
+        )
 
     derive = book.planned.plan.applications.derive | ratios.expressions
-    rows, selection = with_selection(ratios.added_to(rows), spec, derive, progress)
+    reads = {
+        x: each.needs.columns for each in learning.saved.values() if each.needs.columns for x in each.outputs
+    }
+    rows, selection = with_selection(ratios.added_to(rows), spec, derive, progress, reads)
     contest, notes = fit_preset(
         own.preset,
         names,
         Contest(rows, {}, {}, spec.calibration),
-        ratios=frozenset(ratios.expressions),
+        ratios=frozenset(ratios.expressions) | learning.proposed,
         seed=spec.seed,
         progress=progress,
     )
@@ -69,6 +76,8 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
     used = [ratio for ratio in ratios.every if ratio.feature.name in inputs]
     if own.ratios and not has_booster:
         notes.append("No ratios were looked for, as only boosters get them and none was asked for.")
+    if _proposes(own) and not has_booster:
+        notes.append("No learned features were proposed, as only boosters get them and none was asked for.")
     if own.preset == "best" and not has_booster:
         notes.append("Nothing was tuned, as only boosters are and none was asked for.")
     results = ModellingResults(
@@ -78,7 +87,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
         blend=blend,
         notes=tuple(notes),
     )
-    return Modelled(_with(book, used), contest, results, selection, tuning, rejects)
+    return Modelled(_with(book, used), contest, results, selection, tuning, rejects, learning)
 
 
 def with_preset(inputs: Inputs, preset: str) -> Inputs:
@@ -87,6 +96,20 @@ def with_preset(inputs: Inputs, preset: str) -> Inputs:
         raise InputError(f"There is no preset called {quoted(preset)}. Choose from {', '.join(presets)}.")
     modelling = inputs.spec.modelling.model_copy(update={"preset": preset})
     return replace(inputs, spec=inputs.spec.model_copy(update={"modelling": modelling}))
+
+
+def _proposes(spec: ModellingSpec) -> bool:
+    return spec.preset == "best" if spec.learn is None else spec.learn
+
+
+def _learning(book: Book, tuner: Tuner, progress: Progress, *, has_booster: bool) -> Learning:
+    proposes = _proposes(book.spec.modelling) and has_booster
+    if not (proposes or book.spec.learned):
+        return Learning(book)
+    from riskpilot.workflows.learned.trying import learn_features
+
+    with tuner.pausing(book) as (allowance, by_clock):
+        return learn_features(book, progress, allowance if proposes else None, by_clock=by_clock)
 
 
 def _models_to_fit(spec: ModellingSpec, names: Sequence[str] | None) -> Sequence[str] | None:
@@ -104,25 +127,10 @@ def _models_to_fit(spec: ModellingSpec, names: Sequence[str] | None) -> Sequence
     return names or learner_names([*LEARNER_NAMES, *members])
 
 
-def _sensitive(book: Book) -> Collection[str]:
-    """Ids, and what comes from a protected column that the spec keeps: its use must stay in plain sight."""
-    protected = {(each.table, each.column) for each in book.planned.protected}
-    ancestry = book.planned.lineage.ancestry
-    return {
-        *book.screening.identifiers,
-        *(
-            each.name
-            for each in book.screening.features
-            if protected & {*ancestry((APPLICATIONS, each.name))}
-        ),
-    }
-
-
-def _names_in_use(book: Book) -> Collection[str]:
-    linked = (
-        f"{name}_{column}" for name in book.spec.lookups for column in book.planned.tables[name].raw.header
-    )
-    return {*book.applications.raw.header, *book.applications.plan.derive, *book.features.columns, *linked}
+def _barred_from_ratios(learning: Learning) -> Collection[str]:
+    """Also quotients and learned features, as a ratio of those is no reason that anyone can read."""
+    derive = learning.book.planned.plan.applications.derive
+    return {*learning.book.sensitive, *learning.features, *(name for name in derive if "/" in derive[name])}
 
 
 def _with(book: Book, ratios: Iterable[Ratio]) -> Book:

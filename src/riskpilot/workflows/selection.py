@@ -1,13 +1,13 @@
 """The spec's `selection` as steps of `train`: leaving out what it names, and eliminating features."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from functools import partial
 
 from riskpilot.data.errors import InputError, listed, quoted
 from riskpilot.data.spec import Spec
-from riskpilot.features.dependence import Dependence, asked_for, inputs_of
-from riskpilot.features.plan import FeaturePlan
+from riskpilot.features.dependence import Dependence, inputs_of
 from riskpilot.learners import TrainingRows
 from riskpilot.training.selection.elimination import select_features
 from riskpilot.training.selection.results import Selection
@@ -40,23 +40,28 @@ def leaving_out(book: Book, place: str = "selection") -> Book:
     return replace(book, spec=spec.model_copy(update=changes), screening=screening)
 
 
-def require_policy_does_without(book: Book, plan: FeaturePlan) -> None:
-    """`plan` is the finished model's. A rule or a sum of money could otherwise bring a column back."""
-    barred = Dependence(book.planned).matching(book.spec.selection.without, "selection.without")
-    if back := [name for name in asked_for(plan) if name in barred]:
-        raise InputError(
-            f"{quoted(back[0])} is listed under  without, but the policy needs it. Change the policy or, in "
-            "a variant, give it a  policy  of its own."
-        )
-
-
 def with_selection(
-    rows: TrainingRows, spec: Spec, derive: Mapping[str, str], progress: Progress
+    rows: TrainingRows,
+    spec: Spec,
+    derive: Mapping[str, str],
+    progress: Progress,
+    learned: Mapping[str, Sequence[str]] | None = None,
 ) -> tuple[TrainingRows, Selection | None]:
-    """`derive` has the expression of every derived feature, automatic ratios included."""
+    """`derive` has the expression of every derived feature, automatic ratios included.
+
+    `learned` has the columns that each learned feature of the application's own row reads.
+    """
+    rows = _without_named_ratios(rows, spec.selection.without)
     if not spec.selection.eliminates:
         return rows, None
-    inputs = inputs_of((feature.name for feature in rows.features), derive, spec.applications.time)
+    inputs = inputs_of((feature.name for feature in rows.features), derive, spec.applications.time, learned)
     advance = partial(progress, "Selecting features")
     usable, found = select_features(rows, spec.selection, inputs, seed=spec.seed, advance=advance)
     return replace(rows, usable=usable), found
+
+
+def _without_named_ratios(rows: TrainingRows, without: tuple[str, ...]) -> TrainingRows:
+    """All else that `without` names has gone by now."""
+    names = (feature.name for feature in rows.features)
+    named = {name for name in names if any(name == item or fnmatchcase(name, item) for item in without)}
+    return replace(rows, usable=tuple(own - named for own in rows.usable)) if named and rows.usable else rows

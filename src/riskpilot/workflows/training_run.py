@@ -21,6 +21,7 @@ from riskpilot.workflows.decisions import decide
 from riskpilot.workflows.documentation import document
 from riskpilot.workflows.evidence import Fingerprints, write_evidence
 from riskpilot.workflows.inputs import Inputs
+from riskpilot.workflows.learned import require_extras, require_suitable
 from riskpilot.workflows.modelling import model_book
 from riskpilot.workflows.portfolio import portfolio_of
 from riskpilot.workflows.progress import Progress
@@ -49,7 +50,9 @@ def fit_run(
 ) -> tuple[TrainingResults, Callable[[Path], None]]:
     """The results, and a function that writes the run into a folder."""
     require_free_names([inputs.spec.applications.id])
+    require_extras(inputs.spec)
     book = prepare_book(inputs, progress, split_from=split_from)
+    require_suitable(book)
     fit = partial(_fit_book, names=names, tuner=tuner, reused_split=bool(split_from))
     return fit_with_variants(inputs, book, fit, progress)
 
@@ -67,7 +70,7 @@ def _fit_book(
     sources = source_switch(plain, plain.training_rows(), progress)
     modelled = model_book(plain, names, tuner, progress)
     book, contest, rejects = modelled.book, modelled.contest, modelled.rejects
-    model = champion_model(book, contest)
+    model, learned = champion_model(book, contest, modelled.learning.saved), modelled.learning.results
 
     progress("Evaluating", 0)
     held, split = book.split.rows(HOLDOUT), book.split_summary
@@ -83,7 +86,7 @@ def _fit_book(
         holdout.differences,
         out_of_fold.differences,
         validation.models[contest.champion],
-        [*book.screening.warnings, *rejects.warnings],
+        [*book.screening.warnings, *rejects.warnings, *(learned.warnings if learned else ())],
         book.screening.clear_leaks,
     )
     portfolio = portfolio_of(
@@ -101,6 +104,7 @@ def _fit_book(
         champion=contest.champion,
         models=judgement.models,
         modelling=modelled.results,
+        learned=learned and learned.given_champion({each.name for each in model.card.plan.features}),
         tuning=modelled.tuning,
         selection=modelled.selection,
         constant=holdout.constant,

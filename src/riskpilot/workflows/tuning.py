@@ -1,6 +1,7 @@
 """The search of the `best` preset as a step of `train`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -12,13 +13,17 @@ from riskpilot.data.tuning_spec import TuningSpec
 from riskpilot.stats.calibration import log_losses
 from riskpilot.training.budget import Budget, budget_for
 from riskpilot.training.contest import Contest, Recipe
+from riskpilot.training.split import TRAINING
 from riskpilot.training.tuning.journal import journal_beside
 from riskpilot.training.tuning.results import TuningResults
 from riskpilot.training.tuning.search import TUNED_LEARNERS, require_tuning, tune
+from riskpilot.workflows.book import Book
 from riskpilot.workflows.progress import Progress
 
 _RESERVE_SECONDS, _RESERVE_SHARE = 4.0, 1.0
 """Kept for the blend, the policy and the report: this long, and this share of the time before the search."""
+_FOR_LEARNING, _FOR_LEARNING_FROM_HISTORIES = 0.15, 0.4
+"""The most of the budget that proposals of learned features take."""
 
 
 class Tuner:
@@ -39,6 +44,20 @@ class Tuner:
             )
         if self._learners:
             require_tuning(self._learners)
+
+    @contextmanager
+    def pausing(self, book: Book) -> Iterator[tuple[Budget, bool]]:
+        """For learning features: their allowance, and whether the clock rules it. Nothing is reserved for it."""
+        tuning, started = self._spec.tuning, monotonic()
+        by_clock = self._spec.modelling.preset == "best" and tuning.trials is None
+        rows, features = len(book.split.rows(TRAINING)), len(book.screening.features)
+        whole = budget_for(
+            tuning if by_clock else TuningSpec(), rows=rows, features=features, started=self._started
+        )
+        share = _FOR_LEARNING_FROM_HISTORIES if book.spec.histories else _FOR_LEARNING
+        seconds = share * whole.seconds / (1 + len(self._spec.variants))
+        yield Budget(started, min(seconds, whole.remaining / 2) if by_clock else seconds), by_clock
+        self._last_ended += monotonic() - started
 
     def improve(self, contest: Contest, progress: Progress) -> tuple[Contest, TuningResults | None]:
         """Tuned models join the contest. Where models were named, each replaces its own if it is better."""

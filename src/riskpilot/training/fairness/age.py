@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import counted, listed, quoted
-from riskpilot.data.spec import APPLICATIONS
 from riskpilot.scoring.model import Model
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.training.fairness.results import AgeRule, Finding
@@ -38,7 +36,7 @@ class Age:
 def find_ages(model: Model, portfolio: Portfolio) -> list[Age]:
     """Among the protected columns, the features, and whatever the model's inputs are made from."""
     inputs = [feature.name for feature in model.card.plan.features]
-    derivations = Derivations(APPLICATIONS, model.card.plan.applications.derive)
+    derivations = model.card.plan.derivations
     held = {*portfolio.features.columns, *portfolio.others.columns}
     behind = portfolio.columns(sorted(derivations.ancestry(inputs) & held), "fairness")
     decided_on = _decided_on(portfolio)
@@ -70,19 +68,19 @@ def check_age(model: Model, portfolio: Portfolio, age: Age) -> AgeRule:
     # Away from a birthday, on which two ways of counting years can disagree.
     older_by: Floats = np.tile(_AGES, len(rows)) - whole + part.any() * (part.clip(0.05, 0.95) - part)
 
-    derivations = Derivations(APPLICATIONS, model.card.plan.applications.derive)
+    plan = model.card.plan
+    derivations = plan.derivations
+    of_records = {name for each in plan.learned.values() if each.needs.histories for name in each.outputs}
     remade = {
-        name: expression
-        for name, expression in derivations.expressions.items()
-        if age.carriers.keys() & derivations.ancestry(expression.columns)
+        name: parents
+        for name, parents in derivations.parents.items()
+        if name not in of_records and age.carriers.keys() & derivations.ancestry(parents)
     }
-    sources = {*age.carriers, *(column for each in remade.values() for column in each.columns)} - {*remade}
+    sources = {*age.carriers, *age.inputs, *(x for each in remade.values() for x in each)} - {*remade}
     columns = {name: values.gather(every) for name, values in portfolio.columns(sources, "fairness").items()}
     for name in age.carriers.keys() - remade:
         columns[name] = _moved(columns[name], older_by * age.carriers[name])
-    special = portfolio.special(sources)
-    for name, expression in remade.items():
-        columns[name], _ = expression.evaluate(columns, len(every), special)
+    columns = model.rederived(columns, fixed=derivations.parents.keys() - remade)
 
     features = portfolio.features[[feature.name for feature in model.card.plan.features]][every]
     features = features.with_columns(

@@ -6,9 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import listed
-from riskpilot.data.spec import APPLICATIONS
 from riskpilot.scoring.model import Model
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.training.fairness import findings
@@ -136,7 +134,7 @@ class _Study:
         if len(self._sample.names) < 2:
             return "the model has no input to spare"
         others = {name: pair for name, pair in self._pairs.items() if name != column}
-        derivations = Derivations(APPLICATIONS, self.model.card.plan.applications.derive)
+        derivations = self.model.card.plan.derivations
         ancestry = {name: derivations.ancestry([name]) for name in self._sample.names}
         return self._searcher.search(self._pairs[column], others, ancestry) or (
             f"it needs about {2 * FEWEST_OF_EACH} customers in each of the two groups and with each "
