@@ -18,4 +18,4 @@ def test_the_section_shows_groups_steps_and_age_with_users_text_as_text(open_pag
     for expected in ("<i>f</i>", f"Without {MARKUP}", "quick model", "62 and over", "against the elderly"):
         assert expected in text
     recipe = yaml.safe_load(page.locator("#fairness pre").first.inner_text())
-    assert recipe == {"variants": {"fairer": {"without": [MARKUP]}}}
+    assert recipe == {"variants": {"fairer1": {"without": [MARKUP]}}}

@@ -89,6 +89,16 @@ def test_a_low_dependency_model_needs_nothing_that_comes_from_or_through_what_it
     assert excluded["mixed"] == 'It needs "ext_2", which is listed under  without'
 
 
+def test_an_automatic_ratio_can_be_named(run, tmp_path):
+    ratio = next(
+        each for each in comparison(run)["variants"]["compact"]["needs"]["features"] if "_to_" in each
+    )
+    spec = spec_of(selection={"without": ratio})
+    results = riskpilot.train(spec, tables=simulated(), models=["lightgbm"], out=tmp_path / "run")
+    used = {each.feature for each in results.models["lightgbm"].importance}
+    assert ratio not in used and {"debt", "income"} <= used
+
+
 def test_a_variant_takes_a_policy_and_exports(run, tmp_path):
     compact = run / "variants" / "compact"
     riskpilot.apply_policy(compact, {"approve": {"approval_rate": 0.5}}, out=tmp_path / "strict")
@@ -142,7 +152,7 @@ RULE = {"rules": [{"reason": "Bureau score", "decline_if": "ext_1 > 2"}]}
         ({"selection": {"importance": "gain"}}, "give keep or max_features too"),
         (
             {"variants": {"a": {"without": "ext_1"}}, "policy": RULE},
-            'variants.a: "ext_1" is listed under  without, but the policy needs it',
+            'variants.a: .*no decision may depend on "ext_1". It is listed under  without',
         ),
     ],
 )

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from riskpilot.report.charts import Chart, chart_axis, chart_figure, chart_line
-from riskpilot.training.fairness.results import AgeRule, FairnessResults
+from riskpilot.training.fairness.results import AgeRule, FairnessResults, Search
 from riskpilot.validation.fairness_groups import ELDERLY
 from riskpilot.validation.results import Curve
 
@@ -16,17 +16,22 @@ class FairnessView:
     results: FairnessResults
     age_charts: list[Chart]
     recipes: dict[str, str]
-    """For each column whose search found something, the lines of a spec that train it."""
+    """For each column whose search found something, the lines of a spec that train each step."""
 
 
 def fairness_view(results: FairnessResults) -> FairnessView:
-    steps = {column: own.search.worth_trying for column, own in results.attributes.items() if own.search}
-    recipes = {
-        column: f"variants:\n  fairer:\n    without: {json.dumps(features, ensure_ascii=False)}"
-        for column, features in steps.items()
-        if features
-    }
+    searches = {column: own.search for column, own in results.attributes.items() if own.search}
+    recipes = {column: _recipe(search) for column, search in searches.items() if search.worth_trying}
     return FairnessView(results, [_by_age(rule) for rule in results.age_rules], recipes)
+
+
+def _recipe(search: Search) -> str:
+    names = [step.without for step in search.steps]
+    return "variants:" + "".join(
+        f"\n  fairer{count}: {{without: {json.dumps(names[:count], ensure_ascii=False)}}}"
+        for count, step in enumerate(search.steps, 1)
+        if step.confirmed
+    )
 
 
 def _by_age(rule: AgeRule) -> Chart:

@@ -14,7 +14,7 @@ from riskpilot.training.selection.comparison import FOLDER, Entrant, compare_var
 from riskpilot.workflows.book import Book
 from riskpilot.workflows.inputs import Inputs
 from riskpilot.workflows.progress import Progress
-from riskpilot.workflows.selection import leaving_out, require_policy_does_without
+from riskpilot.workflows.selection import leaving_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +35,14 @@ def fit_with_variants(
     main_book = leaving_out(book)
     books = {name: leaving_out(replace(book, spec=spec), f"variants.{name}") for name, spec in specs.items()}
 
-    def fit_one(own: Inputs, own_book: Book, prefix: str) -> FittedRun:
-        run = fit(own, own_book, lambda step, done: progress(prefix + step, done))
-        require_policy_does_without(own_book, run.model.card.plan)
-        return run
+    def progress_of(name: str) -> Progress:
+        return lambda step, done: progress(f"Variant {name}: {step}", done)
 
-    main, runs = fit_one(inputs, main_book, ""), {}
+    main, runs = fit(inputs, main_book, progress), {}
     for name, spec in specs.items():
         own = replace(inputs, spec=spec, title=f"{inputs.title}, variant {name}")
         try:
-            runs[name] = fit_one(own, books[name], f"Variant {name}: ")
+            runs[name] = fit(own, books[name], progress_of(name))
         except InputError as error:
             raise InputError(f"variants.{name}: {error}") from None
 

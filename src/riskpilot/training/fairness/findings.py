@@ -61,10 +61,13 @@ def search_finding(search: Search | str) -> Finding:
             f"ratio of {quoted(search.group)} beyond chance. A fairer model of another kind may still exist."
         )
         return Finding(level="note", text=text)
-    step = search.steps[len(features) - 1]
+    counts = [count for count, step in enumerate(search.steps, 1) if step.confirmed]
+    first, last = (search.steps[count - 1] for count in (counts[0], counts[-1]))
     text = (
-        f"In a quick model, leaving out {listed(features)} moves the approval ratio of "
-        f"{quoted(search.group)} from {search.ratio:.2f} to {step.ratio:.2f}, and the AUC by "
-        f"{shown(step.auc_change, '+.3f')}."
+        f"In a quick model, leaving out {listed(features[: counts[0]])} moves the approval ratio of "
+        f"{quoted(search.group)} from {search.ratio:.2f} to {first.ratio:.2f}, and the AUC by "
+        f"{shown(first.auc_change, '+.3f')}."
     )
+    if last is not first:
+        text += f" Further steps reach {last.ratio:.2f}, for {shown(last.auc_change, '+.3f')}."
     return Finding(level="check", text=text)
