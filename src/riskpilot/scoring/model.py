@@ -188,13 +188,15 @@ class Model:
         height = len(next(iter(columns.values()), ())) if height is None else height
         return pl.DataFrame(features | self.in_trained_case(features, features) or None, height=height)
 
-    def rederived(self, columns: Columns, *, fixed: Collection[str] = ()) -> dict[str, pl.Series]:
+    def rederived(
+        self, columns: Columns, *, fixed: Collection[str] = (), height: int | None = None
+    ) -> dict[str, pl.Series]:
         """With each derived or learned column computed afresh, where its sources are among these.
 
         What is `fixed` stays as it is, and so does whatever needs a history.
         """
         plan, fresh = self.card.plan, dict(columns)
-        height = len(next(iter(columns.values()), ()))
+        height = len(next(iter(columns.values()), ())) if height is None else height
         special = {name: kind.special for name, kind in plan.column_types.items()}
         derivations, owners = self._derivations, plan.learned_outputs
         learned: dict[str, pl.Series] = {}
@@ -224,7 +226,7 @@ class Model:
     def features(
         self, applications: Source, tables: Mapping[str, Source] | None = None, *, encoding: str | None = None
     ) -> pl.DataFrame:
-        """The id, the application columns that the model reads, and its look-up, history and network features."""
+        """The id, the application columns that are read, and the look-up, history and network features."""
         table, built = self.build(applications, tables, (), encoding)
         own = {column: table.columns[column] for column in table.plan.columns}
         ids = {column: table.as_given(column) for column in self._id_in(table)}

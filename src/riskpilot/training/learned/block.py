@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from fnmatch import fnmatchcase
-from os.path import commonprefix
+from itertools import takewhile
 
 import polars as pl
 
 from riskpilot import learners
-from riskpilot.data.errors import counted, listed, quoted, suggestion
+from riskpilot.data.errors import counted, listed, quoted
 from riskpilot.data.learned.block import BlockSpec
 from riskpilot.data.learned_spec import LearnedSpec
 from riskpilot.features.catalogue import Feature
@@ -18,6 +17,7 @@ from riskpilot.scoring.learned.terms import TermFeatures
 from riskpilot.training.budget import Budget
 from riskpilot.training.glossary import spelled_out
 from riskpilot.training.learned.contract import Candidate, Ground, Unsuitable, sources_of
+from riskpilot.training.learned.members import members, unmatched, unread
 
 _FEWEST_PROPOSED, _MOST_PROPOSALS = 8, 3
 _SECONDS, _SECONDS_PER_CELL = 0.1, 5e-7
@@ -37,42 +37,30 @@ def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
 
 
 def objection(spec: BlockSpec, ground: Ground) -> Unsuitable | None:
-    names = [each.name for each in ground.features]
-    for item in spec.columns:
-        if any(_matches(name, item) for name in names):
-            continue
-        if barred := sorted(name for name in ground.sensitive if _matches(name, item)):
-            return Unsuitable(
-                f"{quoted(barred[0])} is protected, an id or has a set direction, so it may not be hidden "
-                "inside a block."
-            )
-        if left_out := [name for name in ground.excluded if _matches(name, item)]:
-            return Unsuitable(f"{quoted(left_out[0])} is no feature. {ground.excluded[left_out[0]]}")
-        return Unsuitable(f"No feature matches {quoted(item)}. {suggestion(item, names)}")
-    if len(members := _members(spec, ground)) < 2:
-        return Unsuitable(f"A block needs two features or more, and this has only {quoted(members[0].name)}.")
+    if found := unmatched(spec.columns, ground):
+        return found
+    if len(own := members(spec.columns, ground)) < 2:
+        return Unsuitable(f"A block needs two features or more, and this has only {quoted(own[0].name)}.")
     return None
 
 
 def seconds(spec: BlockSpec, ground: Ground) -> float:
-    return _SECONDS + _SECONDS_PER_CELL * len(ground.rows.outcomes) * len(_members(spec, ground))
+    return _SECONDS + _SECONDS_PER_CELL * len(ground.rows.outcomes) * len(members(spec.columns, ground))
 
 
 def fit(
     name: str, spec: BlockSpec, ground: Ground, budget: Budget, advance: Callable[[float], None]
 ) -> Candidate | Unsuitable:
-    members = _members(spec, ground)
-    names = [each.name for each in members]
-    rows = replace(ground.rows, frame=ground.rows.frame[names], features=members)
+    own = members(spec.columns, ground)
+    names = [each.name for each in own]
+    rows = replace(ground.rows, frame=ground.rows.frame[names], features=own)
     found = learners.fit("logistic", rows, seed=ground.seed, advance=advance)
     if not found.term.inputs:
         return Unsuitable("A logistic model of its columns did no better than a constant, out of fold.")
     summary = f"A logistic model of {counted(len(names), 'column')}. Strongest: {listed(found.importance)}."
-    others = [*ground.sensitive, *ground.excluded]
-    if unread := sorted(each for each in others if any(_matches(each, item) for item in spec.columns)):
-        summary += f" It may not read {listed(unread)}."
+    summary += unread(spec.columns, ground)
     feature = Feature(
-        name=name, kind="number", description=_description(name, len(names)), source=sources_of(members)
+        name=name, kind="number", description=_description(name, len(names)), source=sources_of(own)
     )
     return Candidate(
         (feature,),
@@ -86,18 +74,11 @@ def _less_size(family: tuple[str, list[str]]) -> int:
     return -len(family[1])
 
 
-def _matches(name: str, item: str) -> bool:
-    return name == item or fnmatchcase(name, item)
-
-
-def _members(spec: BlockSpec, ground: Ground) -> tuple[Feature, ...]:
-    return tuple(each for each in ground.features if any(_matches(each.name, item) for item in spec.columns))
-
-
 def _shortest(names: list[str], ground: Ground) -> tuple[str, ...]:
     """A pattern, if one stands for just these."""
-    pattern = f"{commonprefix(names)}*"
-    found = [each.name for each in ground.features if _matches(each.name, pattern)]
+    alike = takewhile(lambda letters: len({*letters}) == 1, zip(*names, strict=False))
+    pattern = "".join(letters[0] for letters in alike) + "*"
+    found = [each.name for each in members([pattern], ground)]
     return (pattern,) if found == names else tuple(names)
 
 

@@ -65,13 +65,14 @@ def log_odds_with(candidate: Candidate, columns: Mapping[str, pl.Series], ground
     return found.out_of_fold + level_shift(found.out_of_fold, rows.outcomes, rows.weights)
 
 
-def gain_of(log_odds: Floats, ground: Ground) -> Gain:
+def gain_of(log_odds: Floats, ground: Ground) -> tuple[Gain, dict[str, Estimate]]:
+    """With the plain model's own metrics."""
     rows = ground.rows
     pds = {"learned": to_pd(log_odds), "plain": to_pd(ground.plain.out_of_fold)}
     rate = float(rows.outcomes.mean())
     found = evaluate(rows.outcomes, pds, constant_pd=rate, customers=rows.customers, seed=ground.seed)
     metrics = found.differences[0].metrics
-    return Gain(log_loss=_negated(metrics["log_loss"]), auc=metrics["auc"])
+    return Gain(log_loss=_negated(metrics["log_loss"]), auc=metrics["auc"]), found.models["plain"].metrics
 
 
 def helps(gain: Gain) -> bool:

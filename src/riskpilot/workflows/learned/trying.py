@@ -9,9 +9,6 @@ import yaml
 
 from riskpilot.data.errors import quoted
 from riskpilot.features.dependence import Dependence
-from riskpilot.scoring.rating import to_pd
-from riskpilot.stats.calibration import log_losses
-from riskpilot.stats.ranking import auc_with_error, rank
 from riskpilot.training.budget import Budget
 from riskpilot.training.learned import method_called
 from riskpilot.training.learned.contract import Candidate, Unsuitable
@@ -25,6 +22,7 @@ from riskpilot.training.learned.trial import (
     trial_seconds,
     unusable,
 )
+from riskpilot.validation.results import Estimate
 from riskpilot.workflows.book import Book
 from riskpilot.workflows.learned import Learning
 from riskpilot.workflows.learned.adoption import adopting, leak_in, training_columns
@@ -51,10 +49,9 @@ def learn_features(book: Book, progress: Progress, allowance: Budget | None, *, 
             trials.attempt(Entry(name, each), math.inf)
     if allowance:
         trials.attempt_proposals(allowance, by_clock)
-    rows, plain = trials.ground.rows, trials.ground.plain.out_of_fold if trials.has_plain else None
     results = LearnedResults(
-        plain_auc=None if plain is None else auc_with_error(rank(rows.outcomes, to_pd(plain), None, None))[0],
-        plain_log_loss=None if plain is None else float(log_losses(rows.outcomes, plain).mean()),
+        plain_auc=trials.plain["auc"].value if trials.plain else None,
+        plain_log_loss=trials.plain["log_loss"].value if trials.plain else None,
         allowed_seconds=allowance.seconds if allowance else None,
         seconds=monotonic() - started,
         tried=tuple(trials.tried),
@@ -69,17 +66,14 @@ class _Trials:
         self.learning = Learning(book, unusable=(frozenset(),) * len(self.ground.rows.held_out()))
         self.tried: list[Tried] = []
         self.not_tried: list[NotTried] = []
-
-    @property
-    def has_plain(self) -> bool:
-        return any(each.gain for each in self.tried)
+        self.plain: dict[str, Estimate] = {}
 
     def attempt_proposals(self, allowance: Budget, by_clock: bool) -> None:
         entries, passed_over = proposals(self.ground)
         self.not_tried += passed_over
         one_trial, estimated = trial_seconds(self.ground.rows), 0.0
         for place, entry in enumerate(entries):
-            needed = (entry.seconds or 0) + (0 if self.has_plain else one_trial)
+            needed = (entry.seconds or 0) + (0 if self.plain else one_trial)
             left = allowance.remaining if by_clock else max(allowance.seconds - estimated, 0)
             if needed > left:
                 reason = (
@@ -125,7 +119,7 @@ class _Trials:
             return result.model_copy(update=about | {"finding": finding})
 
         columns = training_columns(candidate, ground)
-        gain = gain_of(log_odds_with(candidate, columns, ground), ground)
+        gain, self.plain = gain_of(log_odds_with(candidate, columns, ground), ground)
         earned, finding = helps(gain), finding_of(gain, forced=entry.spec.keep == "always")
         kept = earned or entry.spec.keep == "always"
         if kept and (leak := leak_in(self._book, candidate, columns)):
