@@ -148,6 +148,12 @@ def test_no_ratio_goes_round_a_restriction(train, options):
     assert not [each for each in results.modelling.ratios or () if "income" in each.expression]
 
 
+def test_no_ratio_is_made_from_a_quotient(train):
+    results, _ = train(own={"derive": {"monthly": "income / 12"}}, models=["lightgbm"])
+    assert results.modelling.ratios
+    assert not [each for each in results.modelling.ratios if "monthly" in each.expression]
+
+
 def test_reject_inference_refits_every_member_of_a_blend(train):
     declined = (pl.col("bureau") > 0.8) & (pl.int_range(pl.len()) % 3 > 0)
     book = BOOK.with_columns(declined=declined, bad=pl.when(~declined).then("bad"))

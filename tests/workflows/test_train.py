@@ -176,7 +176,7 @@ def test_the_champion_has_the_lowest_out_of_fold_log_loss(train):
     both = train()
     rows = evidence(both, "out_of_fold")
     assert results_of(both)["champion"] == min(
-        MODELS, key=lambda name: log_loss(rows["bad"], rows[f"pd_{name}"])
+        results_of(both)["models"], key=lambda name: log_loss(rows["bad"], rows[f"pd_{name}"])
     )
 
 

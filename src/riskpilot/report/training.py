@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from riskpilot.report.ablation import switch_of
-from riskpilot.report.charts import Chart, bad_rate_charts, model_charts
+from riskpilot.report.charts import MODEL_COLOURS, Chart, bad_rate_charts, model_charts
 from riskpilot.report.explanations import ExplanationsView
 from riskpilot.report.fairness import fairness_view
 from riskpilot.report.page import render_page
@@ -28,6 +28,7 @@ _METHODS = {
     "blend": "A weighted sum of other models' log-odds.",
     "additive": "Boosted trees of one feature each, added up into points.",
 }
+_MOST_COMPARED_IN_FULL = 3
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,28 @@ class _Evidence:
     meaning: str
     sample: Sample
     models: dict[str, ModelEvaluation]
+    """The champion first."""
     constant: ModelEvaluation
     differences: tuple[Difference, ...]
 
     @property
+    def _is_crowded(self) -> bool:
+        return len(self.models) > _MOST_COMPARED_IN_FULL
+
+    @property
+    def pairs(self) -> list[Difference]:
+        champion = next(iter(self.models))
+        return [
+            each for each in self.differences if not self._is_crowded or champion in (each.first, each.second)
+        ]
+
+    @property
     def charts(self) -> list[Chart]:
-        return model_charts(self.models, self.constant)
+        """As many models as there are colours. Among many, only the champion has its PDs' distribution."""
+        champion, *others = list(self.models.items())[: len(MODEL_COLOURS)]
+        if self._is_crowded:
+            others = [(name, model.model_copy(update={"distribution": None})) for name, model in others]
+        return model_charts(dict([champion, *others]), self.constant)
 
 
 def render_training_report(results: TrainingResults) -> str:

@@ -11,6 +11,7 @@ from riskpilot.data.simulation import simulate_lender
 from riskpilot.training.results import TrainingResults
 from riskpilot.validation.evaluation import evaluate
 from riskpilot.workflows.inputs import gather_inputs
+from riskpilot.workflows.modelling import with_preset
 from riskpilot.workflows.progress import Progress, no_progress
 from riskpilot.workflows.run_folder import RunFolder
 from riskpilot.workflows.training_run import fit_run
@@ -39,6 +40,7 @@ def demo(
     lender = simulate_lender(_APPLICATIONS, seed=0)
     with TemporaryDirectory() as scratch:
         inputs = replace(gather_inputs(lender.write(Path(scratch))), title="a simulated lender")
+        inputs = with_preset(inputs, "fast")
         results, write = fit_run(inputs, None, Tuner(inputs.spec, None, run.path), progress)
         with run.writing() as folder:
             write(folder)
