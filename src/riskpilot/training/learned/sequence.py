@@ -1,0 +1,184 @@
+"""Sequence models: a small GRU reads a history's rows in order, with the gaps between them."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+from scipy.special import logit
+
+from riskpilot.data.errors import counted, quoted, suggestion
+from riskpilot.data.learned.sequence import SequenceSpec
+from riskpilot.data.learned_spec import LearnedSpec
+from riskpilot.features.catalogue import Feature
+from riskpilot.features.records import Records, visible_records
+from riskpilot.scoring.columns import Quantity
+from riskpilot.scoring.learned.network_inputs import Encoding, Input
+from riskpilot.scoring.learned.sequence import AGE, GAP, SequenceLayout, SequenceModel
+from riskpilot.stats.arrays import Integers
+from riskpilot.training.budget import Budget
+from riskpilot.training.glossary import spelled_out
+from riskpilot.training.learned.contract import Candidate, Ground, Unsuitable
+from riskpilot.training.learned.networks.inputs import ChosenInputs, choose_inputs
+from riskpilot.training.learned.networks.lessons import (
+    TOO_FEW_CUSTOMERS,
+    how_it_ended,
+    lessons_for,
+    people_of,
+    sample_of,
+    usual_steps,
+)
+
+if TYPE_CHECKING:
+    from riskpilot.training.learned.networks.descent import Batch
+
+_UNITS, _WIDEST = 16, 64
+_FEWEST_OF_EACH_OUTCOME = 20
+_FEWEST_ROWS_PROPOSED, _MOST_PROPOSALS = 4, 3
+_MOST_ROWS_FOR_INPUTS, _MOST_CELLS = 200_000, 100_000_000
+_SHARE_FOR_DESCENT = 0.85
+_SECONDS_TO_COMPILE, _SECONDS_PER_STEP_AND_ROW, _SECONDS_PER_RECORD = 3.0, 2e-4, 2e-6
+
+_DAYS = (0, 1, 3, 7, 15, 31, 63, 127, 255, 511, 1023, 2047, 4095)
+_TIMING = Encoding(
+    inputs=tuple(
+        # On a fixed scale of logarithms. Normal scores would make much of a month's 30 or 31 days.
+        Input(column=Quantity(feature=name), knots=_DAYS, scores=[(at - 6) / 2 for at in range(len(_DAYS))])
+        for name in (AGE, GAP)
+    )
+)
+
+
+def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
+    """Histories with a time and several rows for an application; first those that most applications have."""
+    coverage = {name: _coverage(name, ground) for name, each in ground.spec.histories.items() if each.time}
+    long = [
+        name for name, (rows, owners) in coverage.items() if rows >= _FEWEST_ROWS_PROPOSED * max(owners, 1)
+    ]
+    return {
+        f"{_as_a_name(name)}_sequence": SequenceSpec(history=name)
+        for name in sorted(long, key=lambda name: -coverage[name][1])[:_MOST_PROPOSALS]
+    } or Unsuitable(
+        f"No history has a time and, on average, {_FEWEST_ROWS_PROPOSED} visible rows for an application."
+    )
+
+
+def objection(spec: SequenceSpec, ground: Ground) -> Unsuitable | None:
+    history, refused = quoted(spec.history), ground.objections[spec.history]
+    if ground.spec.histories[spec.history].time is None:
+        return Unsuitable(f"{history} has no time, so its rows have no order. Give it one, or use  records")
+    for column in spec.columns or ():
+        if column in refused:
+            return Unsuitable(f"It may not read {quoted(column)} of {history}. {refused[column]}")
+        if column not in (readable := ground.readable(spec.history)):
+            return Unsuitable(f"{history} has no column {quoted(column)}. {suggestion(column, readable)}")
+    return None
+
+
+def seconds(spec: SequenceSpec, ground: Ground) -> float:
+    rows, owners = _coverage(spec.history, ground)
+    length = min(spec.rows, 2 * rows / max(owners, 1))  # Batches are padded to the longest history.
+    steps = usual_steps(owners, ground.rows)
+    return _SECONDS_TO_COMPILE + length * (_SECONDS_PER_STEP_AND_ROW * steps + _SECONDS_PER_RECORD * owners)
+
+
+def fit(
+    name: str, spec: SequenceSpec, ground: Ground, budget: Budget, advance: Callable[[float], None]
+) -> Candidate | Unsuitable:
+    rows, held_out = ground.rows, ground.rows.held_out()[:-1]
+    chosen, longest = _choose_inputs(spec, ground)
+    layout = SequenceLayout(
+        output=name,
+        history=spec.history,
+        rows=max(longest, 1),  # No network has learned what to do further into a history.
+        timing=_TIMING,
+        encoding=chosen.encoding,
+        units=_UNITS,
+        networks=len(held_out),
+    )
+    records = layout.records(ground.linker)
+    having = np.flatnonzero(np.diff(records.offsets))
+    bad = int(rows.outcomes[having].sum())
+    if min(bad, len(having) - bad) < _FEWEST_OF_EACH_OUTCOME:
+        return Unsuitable(
+            f"{quoted(spec.history)} has visible rows for {bad:,} bad and {len(having) - bad:,} good "
+            f"training loans. A network needs {_FEWEST_OF_EACH_OUTCOME} of each, and seldom helps below "
+            "hundreds."
+        )
+    examples = sample_of(having, _MOST_CELLS * len(having) // (len(records.ages) * layout.width), ground.seed)
+    if (lessons := lessons_for(rows, examples, ground.seed)) is None:
+        return Unsuitable(TOO_FEW_CUSTOMERS)
+
+    from riskpilot.training.learned.networks.architectures import Recurrent
+    from riskpilot.training.learned.networks.descent import stacked, train_networks
+
+    outcomes, padded = rows.outcomes[examples].astype(np.float32), padded_steps(layout, records, examples)
+    weights = np.ones(len(examples)) if rows.weights is None else rows.weights[examples]
+    rates = [np.average(outcomes[each.learning], weights=weights[each.learning]) for each in lessons]
+    bases = logit(np.clip(rates, 1e-4, 1 - 1e-4)).astype(np.float32)
+
+    def batch_of(fold: int, places: Integers) -> "Batch":
+        return *padded(places), np.full(len(places), bases[fold]), outcomes[places]
+
+    networks, endings = train_networks(
+        partial(Recurrent, layout.width, _UNITS),
+        batch_of,
+        weights,
+        lessons,
+        seed=ground.seed,
+        budget=budget.share(_SHARE_FOR_DESCENT),
+        advance=advance,
+    )
+    saved = SequenceModel(layout, stacked([net.arrays(at) for net, at in zip(networks, bases, strict=True)]))
+    out_of_fold = np.empty(len(rows.outcomes))
+    for fold, own in enumerate(held_out):
+        out_of_fold[own] = saved.log_odds(records, np.flatnonzero(own), fold)
+
+    summary = (
+        f"A GRU of {_UNITS} units over the newest {counted(layout.rows, 'row')} of {quoted(spec.history)}, "
+        f"reading their times and {counted(len(layout.encoding.features), 'column')}. It learned from "
+        f"{len(examples):,} of the {len(having):,} applications that have any. "
+        f"{how_it_ended(endings)}{chosen.left_out}"
+    )
+    words = f"Risk shown by the order and timing of the records in {spelled_out(spec.history)}"
+    feature = Feature(name=name, kind="number", description=words, source=spec.history)
+    return Candidate(
+        (feature,), saved, {name: pl.Series(name, out_of_fold, nan_to_null=True)}, summary=summary
+    )
+
+
+def padded_steps(
+    layout: SequenceLayout, records: Records, examples: Integers
+) -> Callable[[Integers], "Batch"]:
+    """For places among the examples: their rows padded to one length, and which of those are real."""
+    steps = np.vstack(
+        [layout.steps(records, piece)[0].astype(np.float32) for piece in layout.pieces(examples)]
+    )
+    lengths = np.diff(records.offsets)[examples]
+    starts, along = lengths.cumsum() - lengths, np.arange(layout.rows)
+
+    def padded(places: Integers) -> "Batch":
+        return steps.take(starts[places, None] + along, axis=0, mode="clip"), along < lengths[places, None]
+
+    return padded
+
+
+def _choose_inputs(spec: SequenceSpec, ground: Ground) -> tuple[ChosenInputs, int]:
+    """Also the most rows that any application has to read."""
+    columns = [*dict.fromkeys(spec.columns or ground.readable(spec.history))]
+    records = visible_records(ground.linker, spec.history, columns, most=spec.rows)
+    sample = sample_of(np.arange(len(records.ages)), _MOST_ROWS_FOR_INPUTS, ground.seed)
+    people = people_of(ground.rows)[records.owners[sample]]
+    chosen = choose_inputs(records.frame[sample], records.special, people, widest=_WIDEST)
+    return chosen, int(np.diff(records.offsets).max())
+
+
+def _coverage(history: str, ground: Ground) -> tuple[int, int]:
+    """The visible rows, and the applications that see any."""
+    return ground.rows.prepared(("coverage", history), lambda: ground.linker.coverage(history)[1:])
+
+
+def _as_a_name(history: str) -> str:
+    return re.sub(r"\W|^(?=\d)", "_", history)[:30]
