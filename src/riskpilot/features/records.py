@@ -58,6 +58,7 @@ class RecordReader:
         self._linker, self._history, self._table = linker, history, linker.tables[history]
         self._cutoffs = linker.cutoffs(history)
         self._known: dict[tuple[KnownAt, ...], Integers | None] = {}
+        self._keys: dict[str, pl.Series] = {}
 
     def newest(self, most: int) -> Block:
         """Every application, in order, with its newest `most` rows and any that tie with the oldest one."""
@@ -84,18 +85,24 @@ class RecordReader:
 
     def frame(self, block: Block, columns: Sequence[str]) -> pl.DataFrame:
         """As `Records.frame`, for the block's rows."""
-        found = {name: self._as_known(block, name, self._table.columns[name]) for name in columns}
+        found = {name: self.values(block, name) for name in columns}
         typed = {
             name: each if each.dtype == pl.String else each.cast(pl.Float64) for name, each in found.items()
         }
         return pl.DataFrame(typed or None, height=len(block.rows))
 
-    def keys(self, block: Block, key: str) -> pl.Series:
-        return self._as_known(block, key, self._table.key(key))
+    def values(self, block: Block, column: str) -> pl.Series:
+        """In the column's own type."""
+        return self._as_known(block, column, self._table.columns[column], is_key=False)
 
-    def _as_known(self, block: Block, column: str, values: pl.Series) -> pl.Series:
+    def keys(self, block: Block, key: str) -> pl.Series:
+        if key not in self._keys:
+            self._keys[key] = self._table.key(key)
+        return self._as_known(block, key, self._keys[key], is_key=True)
+
+    def _as_known(self, block: Block, column: str, values: pl.Series, *, is_key: bool) -> pl.Series:
         rules = self._linker.late_rules(self._history, [column])
-        if column in self._table.keys:  # `all_but` spares the keys.
+        if is_key:  # `all_but` spares the keys.
             rules = tuple(rule for rule in rules if rule.columns)
         if rules not in self._known:
             self._known[rules] = self._linker.known_from(self._history, rules)

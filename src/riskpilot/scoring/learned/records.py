@@ -1,0 +1,115 @@
+"""A record-level model as it ships: a term that scores each visible record, and summaries of those scores."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from riskpilot.data.record import Record
+from riskpilot.data.windows import DAY
+from riskpilot.features import kernels
+from riskpilot.features.learned import HistoryNeeds, Needs
+from riskpilot.features.links import Linker
+from riskpilot.features.record_table import RecordPlan, RecordTable
+from riskpilot.features.visibility import Block
+from riskpilot.scoring.learned import Arrays
+from riskpilot.scoring.terms import Term, term_from_data, term_to_data
+from riskpilot.stats.arrays import Floats, Integers
+
+
+class Summaries(Record):
+    name: str
+    half_life: float | None = Field(gt=0, allow_inf_nan=False)
+    """The days over which a record's weight in the recent mean halves. None where records have no age."""
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        kinds = ("mean", "max", "sum", *(["recent"] if self.half_life else []))
+        return {kind: f"{self.name}_{kind}" for kind in kinds}
+
+    def compute(
+        self, table: RecordTable, score: Callable[[pl.DataFrame, Integers], Floats]
+    ) -> dict[str, pl.Series]:
+        """`score` is given records' inputs and their applications. One without a record gets nulls."""
+        results = np.full((len(self.outputs), len(table.counts)), np.nan)
+        for piece in table.pieces(np.arange(len(table.counts))):
+            block = piece.records
+            scores = score(table.inputs(piece), block.applications[block.owners])
+            results[:, block.applications] = self._of(block, scores)
+        return {
+            name: pl.Series(name, values, nan_to_null=True)
+            for name, values in zip(self.outputs.values(), results, strict=True)
+        }
+
+    def _of(self, block: Block, scores: Floats) -> list[Floats]:
+        kernels.order_ties(scores, kernels.tied_runs(block.offsets, block.ranks))
+        owners = block.owners
+        total = np.bincount(owners, scores)
+        found = [total / np.diff(block.offsets), np.maximum.reduceat(scores, block.offsets[:-1]), total]
+        if self.half_life:
+            # Counted from the newest record, so that not all of an old history's weights round to zero.
+            weights = np.exp2((block.ages[block.offsets[1:] - 1][owners] - block.ages) / DAY / self.half_life)
+            found.append(np.bincount(owners, weights * scores) / np.bincount(owners, weights))
+        return found
+
+
+class _Stored(Record):
+    kind: Literal["records"] = "records"
+    plan: RecordPlan
+    summaries: Summaries
+    needs: Needs
+    term: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class RecordModel:
+    plan: RecordPlan
+    term: Term
+    """A record's log-odds above those of the average application that has one."""
+    summaries: Summaries
+    needs: Needs
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(self.summaries.outputs.values())
+
+    def compute(self, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
+        if linker is None:
+            raise ValueError(f"{self.summaries.name} needs the history {self.plan.history}.")
+        return self.summaries.compute(
+            RecordTable(self.plan, linker), lambda frame, _: self.term.log_odds(frame)
+        )
+
+    def to_data(self) -> tuple[dict[str, Any], Arrays]:
+        term, arrays = term_to_data(self.term)
+        stored = _Stored(plan=self.plan, summaries=self.summaries, needs=self.needs, term=term)
+        return stored.model_dump(mode="json"), arrays
+
+
+def needs_of(plan: RecordPlan, linker: Linker) -> Needs:
+    """A key is read at scoring as it was in training: as a key, or as a column."""
+
+    def of(history: str, columns: tuple[str, ...], keys: list[str]) -> HistoryNeeds:
+        as_keys = tuple(key for key in dict.fromkeys(keys) if key in linker.tables[history].keys)
+        others = (key for key in keys if key not in as_keys)
+        return HistoryNeeds(columns=tuple(dict.fromkeys([*columns, *others])), keys=as_keys)
+
+    own = of(plan.history, tuple(plan.columns.values()), [each.record_key for each in plan.details])
+    details = {each.history: of(each.history, each.columns, [each.key]) for each in plan.details}
+    return Needs(histories={plan.history: own} | details)
+
+
+def from_data(document: Mapping[str, Any], arrays: Arrays) -> RecordModel:
+    stored = _Stored.model_validate(document)
+    plan, term = stored.plan, term_from_data(stored.term, arrays)
+    if unknown := [name for name in term.inputs if name not in plan.inputs]:
+        raise ValueError(f"a record has no input {unknown[0]!r}")
+    read = {plan.history: [*plan.columns.values(), *(each.record_key for each in plan.details)]}
+    for history, names in (read | {each.history: [*each.columns, each.key] for each in plan.details}).items():
+        needs = stored.needs.histories.get(history)
+        if needs is None or not {*names} <= {*needs.columns, *needs.keys}:
+            raise ValueError(f"a record reads more of {history!r} than it says that it needs")
+    return RecordModel(plan, term, stored.summaries, stored.needs)
