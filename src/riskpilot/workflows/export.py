@@ -74,7 +74,7 @@ def _check_options(format: str, dialect: str | None, out: Path) -> None:
 def _parts_of(run: Path) -> list[Path]:
     if not (run / "model").is_dir():
         return [run]
-    return [run / part for part in ("model", "evidence", "results.json", "report.html")]
+    return [part for name in ("model", "evidence", "*.json", "*.html", "*.yaml") for part in run.glob(name)]
 
 
 def _free_for_test_rows(path: Path) -> Path:
@@ -103,6 +103,11 @@ def _export_workbook(model: Model, out: Path) -> Export:
     from riskpilot.scoring.export.workbook import model_workbook, points_terms
 
     points_terms(model)
+    if learned := model.card.plan.learned:
+        raise Inexpressible(
+            f"it takes finished features, and nobody could work out the learned {listed(learned)} by hand. "
+            "Use  --format sql"
+        )
     columns = finished_columns(model, made_up_rows(model))
     content = model_workbook(model, model.features_in(columns).unique(maintain_order=True))
     with replacing(out) as file:

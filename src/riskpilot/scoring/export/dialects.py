@@ -66,7 +66,7 @@ class _Spark(Dialect):
 
 PORTABLE = Dialect(("DuckDB", "PostgreSQL", "SQLite"), materialized="MATERIALIZED ")
 DIALECTS = {
-    "duckdb": Dialect(("DuckDB",)),
+    "duckdb": Dialect(("DuckDB",), materialized="MATERIALIZED "),
     "postgresql": _PostgreSql(("PostgreSQL",), ending="\n  OFFSET 0"),
     "sqlite": Dialect(("SQLite",), ending="\n  LIMIT -1 OFFSET 0"),
     "spark": _Spark(("Spark",), double="DOUBLE", string="STRING"),

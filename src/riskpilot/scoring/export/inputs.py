@@ -36,7 +36,8 @@ def input_types(plan: FeaturePlan) -> dict[str, ColumnType]:
         for feature, each in history.aggregates.items():
             is_level = each.statistic in ("first", "last") and own[each.column or ""].kind == "text"
             types[feature] = ColumnType(kind="text" if is_level else "number")
-    return types
+    given = (name for each in plan.learned.values() if not each.is_term for name in each.outputs)
+    return types | dict.fromkeys(given, ColumnType(kind="number"))
 
 
 def _with_derived(name: str, table: TablePlan) -> dict[str, ColumnType]:
@@ -61,6 +62,13 @@ def read_inputs(types: Mapping[str, ColumnType], derived_elsewhere: set[str]) ->
         )
         for name, each in types.items()
     }
+
+
+def column_read(step: Step) -> str | None:
+    """None unless the step reads the table itself."""
+    if step.operation not in ("read_number", "read_text"):
+        return None
+    return str(step.detail[0] if step.kind == "number" else step.detail)
 
 
 def _read(name: str, column: ColumnType) -> Step:

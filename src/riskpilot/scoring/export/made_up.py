@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from riskpilot.data.columns import ColumnType
-from riskpilot.data.derivations import Derivations
 from riskpilot.data.expressions.syntax import Node, parse
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import read_as_planned
@@ -39,7 +38,7 @@ _HALVINGS = 20  # Any closer, and a row would turn on the last digit of an engin
 def cut_points(model: Model) -> dict[str, list[float]]:
     """Of each feature that has any."""
     cuts: dict[str, set[float]] = defaultdict(set)
-    for _, term in model.terms:
+    for term in model.every_term:
         if isinstance(term, Forest):
             for place, column in enumerate(term.columns):
                 if isinstance(column, Quantity):
@@ -59,11 +58,7 @@ def finished_columns(model: Model, rows: pl.DataFrame) -> dict[str, pl.Series]:
 
 
 def _derived(model: Model, rows: pl.DataFrame) -> dict[str, pl.Series]:
-    plan, columns = model.card.plan, rows.to_dict()
-    special = {name: each.special for name, each in plan.column_types.items()}
-    for name, expression in Derivations(APPLICATIONS, plan.applications.derive).expressions.items():
-        columns[name] = expression.evaluate(columns, rows.height, special)[0]
-    return columns
+    return model.rederived(rows.to_dict(), fixed=rows.columns, height=rows.height)
 
 
 def made_up_rows(model: Model) -> pl.DataFrame:
@@ -98,7 +93,7 @@ class _Maker:
         )
         parts = [
             examples,
-            self._on_edges(),
+            self._on_edges(safest),
             alone,
             self._on_boundaries(pl.concat([examples, pool])),
             safest.clear(1),
@@ -137,7 +132,7 @@ class _Maker:
         if column.kind == "number":
             flagged = [
                 each
-                for _, term in self._model.terms
+                for term in self._model.every_term
                 for each in term.columns
                 if isinstance(each, SpecialFlag)
             ]
@@ -154,13 +149,16 @@ class _Maker:
             values[self._random.integers(len(values), size=rows)] for values in self._ordinary.values()
         )
 
-    def _on_edges(self) -> pl.DataFrame:
+    def _on_edges(self, safest: pl.DataFrame) -> pl.DataFrame:
         """Every column at once goes through its levels, or its cut points and the floats beside them."""
         edges = self._ordinary | {
             name: pl.Series(name, [near for cut in cuts for near in _around(cut)])
             for name, cuts in self._cuts.items()
             if name in self._types and self._types[name].kind == "number"
         }
+        plan = self._model.card.plan
+        scored = plan.derivations.ancestry(each.name for each in plan.features)
+        edges |= {name: safest[name] for name in edges if name not in scored}
         rows = min(max(map(len, edges.values())), _MOST_EDGE_ROWS)
         return pl.DataFrame(
             values[np.resize(self._random.permutation(len(values)), rows)] for values in edges.values()

@@ -35,6 +35,10 @@ def sql_notes(program: Program, dialect: Dialect) -> list[str]:
             'SQLite needs version 3.35 with its mathematical functions. Its "integer overflow" means that a '
             "number, date or boolean is not written as above."
         )
+    if "PostgreSQL" in dialect.engines:
+        notes.append(
+            "In PostgreSQL,  SET jit = off  first: compiling this query can take longer than running it."
+        )
     orders_text = any(
         each.operation in ("lt", "lte", "gt", "gte") and each.operands[0].kind == "text" for each in steps
     )
@@ -44,6 +48,7 @@ def sql_notes(program: Program, dialect: Dialect) -> list[str]:
         notes.append(
             "Spark needs spark.sql.ansi.enabled, its default since version 4, to stop at a misspelt number."
         )
+        notes.append("Spark keeps no order of rows, so match them by their id.")
         if any(each.zoned for each in program.inputs.values()):
             notes.append("Set spark.sql.session.timeZone to UTC.")
     return [

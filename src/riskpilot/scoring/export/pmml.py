@@ -11,15 +11,22 @@ from riskpilot.scoring.columns import CategoryTable
 from riskpilot.scoring.export.notes import model_notes
 from riskpilot.scoring.export.pmml_steps import TESTS, Fields, data_type, element, sources_of, typed
 from riskpilot.scoring.export.program import Program
-from riskpilot.scoring.export.steps import Inexpressible, Step, in_order
+from riskpilot.scoring.export.steps import Inexpressible, Step, in_order, labelled
 from riskpilot.scoring.export.terms import number_bins
 from riskpilot.scoring.points import Characteristic
+from riskpilot.scoring.terms import Forest
 from riskpilot.scoring.trees import LEAF, Trees
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def model_pmml(program: Program) -> str:
+    for name, term in program.model.learned_terms.items():
+        if isinstance(term, Forest):
+            raise Inexpressible(
+                f"the learned feature {quoted(name)} is a forest, and a PMML chain works out its derived "
+                "fields before any forest. Use  --format sql"
+            )
     notes = model_notes(program)
     # Inputs and outputs share one set of names.
     renamed = {name: f"riskpilot_{name}" for name in program.outputs if name in program.inputs}
@@ -33,7 +40,10 @@ def model_pmml(program: Program) -> str:
 def document(
     outputs: Mapping[str, Step], features: Mapping[str, Step], names: Mapping[Step, str], notes: Iterable[str]
 ) -> str:
-    steps, fields = in_order([*features.values(), *outputs.values()]), Fields(names)
+    steps, fields = (
+        in_order([*features.values(), *outputs.values()]),
+        Fields(labelled(outputs.values(), names)),
+    )
     for step in steps:
         fields.add(step)
     terms = [step for step in steps if step.operation in ("points", "forest")]

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Mapping
 from xml.etree.ElementTree import Element
 
+from riskpilot.scoring.export.inputs import column_read
 from riskpilot.scoring.export.steps import Inexpressible, Step
 
 _FUNCTIONS = {
@@ -82,9 +83,9 @@ class Fields:
         self.derived: dict[str, Element] = {}
 
     def name(self, step: Step, *, sense: bool = True) -> str:
+        if (column := column_read(step)) is not None:
+            return column
         if (step, sense) not in self._names:
-            if step.operation in ("read_number", "read_text"):
-                return str(step.detail[0] if step.kind == "number" else step.detail)
             label = re.sub(r"\W+", "_", self._labels.get(step, step.operation))
             self._names[step, sense] = f"{'' if sense else 'not_'}{label}.{len(self._names) + 1}"
         return self._names[step, sense]

@@ -8,9 +8,7 @@ from functools import cache, partial
 import numpy as np
 
 from riskpilot.data.columns import ColumnType
-from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import quoted
-from riskpilot.data.spec import APPLICATIONS
 from riskpilot.scoring.export import arithmetic, texts
 from riskpilot.scoring.export.decisions import decision_steps
 from riskpilot.scoring.export.expressions import Translator, Typed, literal_texts
@@ -27,8 +25,9 @@ from riskpilot.scoring.export.steps import (
     number,
     total,
 )
-from riskpilot.scoring.export.terms import term_step
+from riskpilot.scoring.export.terms import learned_step, points_step, term_step
 from riskpilot.scoring.model import Model
+from riskpilot.scoring.points import PointsTable
 from riskpilot.scoring.rating import DECIMALS_OF_POINTS, LARGEST_LOG_ODDS, Rating, to_pd
 
 
@@ -52,18 +51,21 @@ def program_of(model: Model) -> Program:
     sought |= {level for levels in model.levels.values() for alike in levels.values() for level in alike}
     special = {name: each.special for name, each in plan.column_types.items()}
     translator = Translator(read_inputs(inputs, {*inputs} - from_files), special, sought)
-    derive = plan.applications.derive
-    translator.define({name: derive[name] for name in Derivations(APPLICATIONS, derive).expressions})
     columns = translator.columns
+    for name in plan.derivations.parents:
+        if term := model.learned_terms.get(name):
+            columns[name] = Typed.of(
+                learned_step(term, {x: _input(x, columns[x], model) for x in term.inputs})
+            )
+        elif name in plan.applications.derive:
+            translator.define({name: plan.applications.derive[name]})
 
     features = {
         each.name: _in_trained_case(_feature(each.name, columns[each.name], each.kind), model, each.name)
         for each in plan.features
     }
     terms = [term_step(term, features) for _, term in model.terms]
-    log_odds = total(
-        [each if weight == 1 else each * weight for (weight, _), each in zip(model.terms, terms, strict=True)]
-    )
+    log_odds = total([each * weight for (weight, _), each in zip(model.terms, terms, strict=True)])
     calibration = model.card.rating.calibration
     calibrated = log_odds * calibration.slope + calibration.intercept
     bounded = arithmetic.clipped(calibrated, LARGEST_LOG_ODDS)
@@ -76,6 +78,12 @@ def program_of(model: Model) -> Program:
         "grade": case([(compare("lte", pd, as_step(bound)), grade) for grade, bound in safer], last[0]),
     }
     names = {each.step: name for name, each in columns.items()} | {v: k for k, v in features.items()}
+    names |= {
+        points_step(table, features[table.feature]): f"log_odds_for_{table.feature}"
+        for _, term in model.terms
+        if isinstance(term, PointsTable)
+        for table in term.characteristics
+    }
     names |= {log_odds: "log_odds", calibrated: "calibrated_log_odds", bounded: "log_odds_of_pd"}
 
     if policy:
@@ -106,6 +114,13 @@ def _feature(name: str, column: Typed, kind: str) -> Step:
     if column.kind not in ("condition", "number" if kind == "number" else "text"):
         raise Inexpressible(f"the feature {quoted(name)} is a {kind} that is made from a {column.kind}")
     return as_number(column.step) if kind == "number" else column.to_text()
+
+
+def _input(name: str, column: Typed, model: Model) -> Step:
+    """Of a learned term."""
+    return _in_trained_case(
+        _feature(name, column, "category" if column.kind == "text" else "number"), model, name
+    )
 
 
 def _in_trained_case(value: Step, model: Model, name: str) -> Step:

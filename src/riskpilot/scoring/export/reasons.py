@@ -53,7 +53,7 @@ def _contributions(model: Model, features: Mapping[str, Step]) -> dict[str, Step
         for table, centre in zip(term.characteristics, model.explainer.centres(place), strict=True):
             gaps.setdefault(table.feature, []).append(points_step(table, features[table.feature]) - centre)
         for feature, own in gaps.items():
-            parts.setdefault(feature, []).append(total(own) if weight == 1 else total(own) * weight)
+            parts.setdefault(feature, []).append(total(own) * weight)
     return {feature: total(own) for feature, own in parts.items()}
 
 

@@ -136,7 +136,11 @@ def _read_number(column: str, gaps: Sequence[str], dialect: Dialect) -> str:
     """Through its text, since NaN and an empty cell are null here, and each engine has its own test."""
     given = f"{APPLICATIONS}.{dialect.name(column)}"
     written = f"CAST({given} AS {dialect.string})"
-    branches = [(_among(f"LOWER(TRIM({written}))", gaps, dialect), "NULL")]
+    # DuckDB makes a join of each long IN, and hundreds of joins are slow.
+    # ASCII has the same length in every encoding.
+    listed = f"|{'|'.join(gap for gap in gaps if gap.isascii())}|"
+    without = f"REPLACE({dialect.text(listed)}, '|' || LOWER(TRIM({written})) || '|', '')"
+    branches = [(f"LENGTH({without}) < {len(listed)}", "NULL")]
     if "SQLite" in dialect.engines:
         # It would read 1,200 as 1, where the others stop.
         problem = dialect.text(f"{column} must be a plain number: ")

@@ -4,6 +4,7 @@ Null passes through a step as it does in SQL. No step can fail or give infinity,
 guarded first, so a format may compute any step for every row. Equal steps are one object.
 """
 
+import operator
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -12,6 +13,7 @@ from weakref import WeakValueDictionary
 StepKind = Literal["number", "condition", "text"]
 """A time is a number: microseconds since 1970."""
 Operand: TypeAlias = "Step | float | str"
+_ORDER = {"lt": operator.lt, "lte": operator.le, "gt": operator.gt, "gte": operator.ge}
 
 
 class Inexpressible(Exception):
@@ -38,7 +40,7 @@ class Step:
         return number("minus", self, other)
 
     def __mul__(self, other: Operand) -> "Step":
-        return number("times", self, other)
+        return self if as_step(other) is as_step(1) else number("times", self, other)
 
     def __truediv__(self, other: Operand) -> "Step":
         return number("over", self, other)
@@ -108,7 +110,9 @@ def number(operation: str, *operands: Operand, detail: Hashable = None) -> Step:
 
 
 def condition(operation: str, *operands: Operand, detail: Hashable = None) -> Step:
-    return step(operation, "condition", *operands, detail=detail)
+    made = step(operation, "condition", *operands, detail=detail)
+    known = [each.detail for each in made.operands if each.is_constant and each.detail is not None]
+    return as_step(_ORDER[operation](*known)) if operation in _ORDER and len(known) == 2 else made
 
 
 def text(operation: str, *operands: Operand, detail: Hashable = None) -> Step:
@@ -147,6 +151,16 @@ def total(parts: Sequence[Operand]) -> Step:
 
 def as_number(value: Step) -> Step:
     return case([(value, 1), (~value, 0)], null("number")) if value.kind == "condition" else value
+
+
+def labelled(results: Iterable[Step], names: Mapping[Step, str]) -> dict[Step, str]:
+    """A step with no name of its own is called after a named one that it goes into."""
+    labels = dict(names)
+    for each in reversed(in_order(results)):
+        labels |= {
+            operand: labels[each] for operand in each.operands if each in labels and operand not in names
+        }
+    return labels
 
 
 def in_order(results: Iterable[Step]) -> list[Step]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from riskpilot.scoring.columns import CategoryTable, Column, Quantity
 from riskpilot.scoring.export.steps import Step, as_step, case, lookup, number, total
-from riskpilot.scoring.points import Characteristic, NumberTable
+from riskpilot.scoring.points import Characteristic, NumberTable, PointsTable
 from riskpilot.scoring.terms import Forest, Term
 
 _NEAR_ZERO = 1e-250
@@ -16,8 +16,18 @@ def term_step(term: Term, features: Mapping[str, Step]) -> Step:
         return number(
             "forest", *(_column(each, features[each.feature]) for each in term.columns), detail=term.trees
         )
-    tables = [points_step(table, features[table.feature]) for table in term.characteristics]
-    return number("points", total([term.intercept, *tables]), detail=term)
+    return number("points", _points(term, features), detail=term)
+
+
+def learned_step(term: Term, features: Mapping[str, Step]) -> Step:
+    """As a plain sum where it can be, since other steps build on it."""
+    return term_step(term, features) if isinstance(term, Forest) else _points(term, features)
+
+
+def _points(term: PointsTable, features: Mapping[str, Step]) -> Step:
+    return total(
+        [term.intercept, *(points_step(each, features[each.feature]) for each in term.characteristics)]
+    )
 
 
 def points_step(table: Characteristic, value: Step) -> Step:
