@@ -22,7 +22,7 @@ _LIKE_SCALE, _LIKE_MOVEMENT = 10, 0.15
 _FEWEST_TRIES = 50
 _LENIENCE = 2.0
 """Taken off the bar, as the quick model has already fitted some of the luck."""
-_BINS, _ROWS_FOR_EDGES = 16, 256
+BINS, _ROWS_FOR_EDGES = 16, 256
 _SHORTLIST = 200
 _STEP, _PENALTY = 0.5, 5.0
 _SECOND_CUT = 3.0
@@ -39,16 +39,16 @@ class Pair(NamedTuple):
 
 def search_pairs(columns: Singles, outcomes: Flags, *, most: int, seed: int) -> list[Pair]:
     """The best first. `columns` is columns by applications, with NaN for missing."""
-    chosen = _sample(outcomes, seed)
+    chosen = search_sample(outcomes, seed)
     columns, outcomes = np.ascontiguousarray(columns[:, chosen]), outcomes[chosen]
     if outcomes.all() or not outcomes.any():
         return []
     log_odds, strongest = _quick_model(columns, outcomes, seed)
-    columns = columns[(places := _quantities(columns, strongest))]
+    columns = columns[(places := strongest_quantities(columns, strongest))]
     if len(places) < 2:
         return []
     pairs = _candidates(columns)
-    codes, alone = _binned(columns, pairs), _binned_alone(columns)
+    codes, alone = _binned(columns, pairs), binned_alone(columns)
     # The largest of so many chi-squares, where none of them means anything.
     bar = 2 * np.log(len(pairs) + _FEWEST_TRIES) - _LENIENCE
     found: list[Pair] = []
@@ -69,7 +69,7 @@ def search_pairs(columns: Singles, outcomes: Flags, *, most: int, seed: int) -> 
     return found
 
 
-def _sample(outcomes: Flags, seed: int) -> Integers:
+def search_sample(outcomes: Flags, seed: int) -> Integers:
     """In random order. The rarer outcome holds most of the evidence, so more of it is kept."""
     order = np.random.default_rng(seed).permutation(len(outcomes))
     is_rarer = outcomes[order] == (outcomes.mean() < 0.5)
@@ -89,7 +89,7 @@ def _quick_model(columns: Singles, outcomes: Flags, seed: int) -> tuple[Floats, 
     return log_odds, np.argsort(-booster.feature_importance("gain"), kind="stable")
 
 
-def _quantities(columns: Singles, strongest: Integers) -> list[int]:
+def strongest_quantities(columns: Singles, strongest: Integers) -> list[int]:
     varied = (
         place
         for place in strongest.tolist()
@@ -119,11 +119,11 @@ def _binned(columns: Singles, pairs: Integers) -> Codes:
         values = np.where(pairs[:, 2:] == 1, first / second, first - second)
     known = np.isfinite(values)
     ordered = np.sort(np.where(known, values, np.inf), axis=1)
-    ranks = known.sum(axis=1)[:, None] * np.arange(1, _BINS) // _BINS
+    ranks = known.sum(axis=1)[:, None] * np.arange(1, BINS) // BINS
     return _codes(columns, pairs, np.take_along_axis(ordered, ranks, axis=1))
 
 
-def _binned_alone(columns: Singles) -> Codes:
+def binned_alone(columns: Singles) -> Codes:
     """Each column less a column of zeros."""
     pairs = np.array([(place, len(columns), 0) for place in range(len(columns))])
     return _binned(np.vstack([columns, np.zeros_like(columns[0])]), pairs)
@@ -139,7 +139,7 @@ def _codes(columns: Singles, pairs: Integers, edges: Singles) -> Codes:
         for row in range(len(own)):
             value = first[row] / second[row] if divides else first[row] - second[row]
             code = 1
-            for cut in range(_BINS - 1):
+            for cut in range(BINS - 1):
                 code += value > cuts[cut]
             own[row] = code if abs(value) < np.inf else 0
     return codes
@@ -148,20 +148,20 @@ def _codes(columns: Singles, pairs: Integers, edges: Singles) -> Codes:
 @kernel
 def _best_bands(codes: Codes, residuals: Floats, variances: Floats) -> tuple[Floats, Floats]:
     """For each pair, the chi-square of its best run of bins against the rest, and each bin's Newton step."""
-    gains, steps = np.zeros(len(codes)), np.zeros((len(codes), _BINS + 1))
+    gains, steps = np.zeros(len(codes)), np.zeros((len(codes), BINS + 1))
     for pair in range(len(codes)):
-        sums, own = np.zeros((_BINS + 1, 2)), codes[pair]
+        sums, own = np.zeros((BINS + 1, 2)), codes[pair]
         for row in range(len(own)):
             sums[own[row], 0] += residuals[row]
             sums[own[row], 1] += variances[row]
         residual = variance = 0.0
-        for code in range(1, _BINS + 1):
+        for code in range(1, BINS + 1):
             residual += sums[code, 0]
             variance += sums[code, 1]
         unsplit = residual**2 / (variance + _PENALTY)
-        for low in range(1, _BINS):
+        for low in range(1, BINS):
             inside = weight = 0.0
-            for high in range(low, _BINS):
+            for high in range(low, BINS):
                 inside += sums[high, 0]
                 weight += sums[high, 1]
                 step_in = inside / (weight + _PENALTY)
@@ -169,6 +169,6 @@ def _best_bands(codes: Codes, residuals: Floats, variances: Floats) -> tuple[Flo
                 gain = inside * step_in + (residual - inside) * step_out - unsplit - _SECOND_CUT * (low > 1)
                 if gain > gains[pair]:
                     gains[pair] = gain
-                    for code in range(1, _BINS + 1):
+                    for code in range(1, BINS + 1):
                         steps[pair, code] = step_in if low <= code <= high else step_out
     return gains, steps

@@ -117,19 +117,19 @@ def _ratio(first: Feature, second: Feature, divides: bool, taken: Collection[str
     name = f"{first.name}_{'to' if divides else 'less'}_{second.name}"
     while name.casefold() in taken:
         name += "_"
-    one, other = _quantity(first), _quantity(second)
+    one, other = as_quantity(first), as_quantity(second)
     sources = (table for each in (first, second) for table in each.source.split(", "))
     feature = Feature(
         name=name,
         kind="number",
-        description=f"{_words(first)} {'relative to' if divides else 'less'} {_words(second)}",
+        description=f"{as_part(first)} {'relative to' if divides else 'less'} {as_part(second)}",
         source=", ".join(dict.fromkeys(sources)),
         window="; ".join(dict.fromkeys(each.window for each in (first, second) if each.window)) or None,
     )
     return Ratio(feature, f"{one} / NULLIF({other}, 0)" if divides else f"{one} - {other}")
 
 
-def _quantity(feature: Feature) -> str:
+def as_quantity(feature: Feature) -> str:
     """A special code is no quantity, so it makes the ratio null."""
     text = identifier(feature.name)
     for code in feature.special:
@@ -137,6 +137,6 @@ def _quantity(feature: Feature) -> str:
     return text
 
 
-def _words(feature: Feature) -> str:
+def as_part(feature: Feature) -> str:
     """In brackets where the description has parts of its own."""
     return f"({feature.description})" if set(feature.description) & set(",/+*") else feature.description
