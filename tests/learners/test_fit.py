@@ -41,6 +41,12 @@ def fit(name, rows):
     return learners.fit(name, rows, seed=0, advance=lambda share: None)
 
 
+def briefly(name, rows, advance=lambda share: None):
+    """The slower boosters stop early, where convergence is not what is tested."""
+    settings = None if name in learners.LEARNER_NAMES else {"most_rounds": 60}
+    return learners.fit(name, rows, seed=0, advance=advance, settings=settings)
+
+
 def simulated(count=4000, seed=0):
     random = np.random.default_rng(seed)
     wealth = random.normal(size=count)
@@ -107,7 +113,7 @@ def test_the_number_of_cores_changes_nothing(name, monkeypatch, capfd):
     for count in (1, 3):
         monkeypatch.setattr(kernels, "cores", lambda count=count: count)
         shares.clear()
-        fits.append(learners.fit(name, rows, seed=0, advance=shares.append))
+        fits.append(briefly(name, rows, shares.append))
     np.testing.assert_equal(term_to_data(fits[0].term), term_to_data(fits[1].term))
     assert np.array_equal(fits[0].out_of_fold, fits[1].out_of_fold)
     assert shares == sorted(shares)
@@ -144,7 +150,7 @@ def test_awkward_samples_give_finite_log_odds(name, case):
     outcomes = places < (2 if case == "two defaults" else 40)
     columns = {"job": np.where(places < 50, "a", "b")} if case == "categories only" else {"x": places + 0.0}
     rows = rows_of(columns, outcomes, np.maximum(places, 39) if case == "one bad customer" else None)
-    found = fit(name, rows)
+    found = briefly(name, rows)
     assert np.isfinite([found.out_of_fold, found.term.log_odds(rows.frame)]).all()
     if case in ("separable", "categories only"):
         assert roc_auc_score(outcomes, found.out_of_fold) > 0.95

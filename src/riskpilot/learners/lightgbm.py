@@ -109,6 +109,6 @@ def _binned(rows: TrainingRows, coded: tuple[Coded, ...], prefix: str) -> lightg
 def _every_code(coded: tuple[Coded, ...]) -> Floats:
     """Rows that give LightGBM its bins, and a spare one on top, as extra trees never draw the last cut."""
     # The codes repeat, since a column padded with zeros would be stored as sparse, which halves the speed.
-    matrix = np.arange(MISSING + 1.0)[:, None] % [len(each.thresholds) + 2 for each in coded]
+    matrix: Floats = np.arange(MISSING + 1.0)[:, None] % [len(each.thresholds) + 2 for each in coded]
     matrix[MISSING, [each.null_like is None for each in coded]] = np.nan
     return matrix

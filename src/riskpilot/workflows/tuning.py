@@ -47,7 +47,7 @@ class Tuner:
 
     @contextmanager
     def pausing(self, book: Book) -> Iterator[tuple[Budget, bool]]:
-        """For learning features: their allowance, and whether the clock rules it. Nothing is reserved for it."""
+        """For learning features: their allowance, and whether the clock rules it. It adds no reserve."""
         tuning, started = self._spec.tuning, monotonic()
         by_clock = self._spec.modelling.preset == "best" and tuning.trials is None
         rows, features = len(book.split.rows(TRAINING)), len(book.screening.features)

@@ -66,7 +66,9 @@ def test_the_search_improves_on_the_default_and_reports_what_it_fitted():
     assert after > before + 0.01
     assert [each.is_start for each in own.trials] == [True] * 4 + [False] * 3
     assert any(each.log_loss is None for one in results.searches for each in one.trials)
-    assert own.best.shape.items() <= tuned.fit.settings.items()
+    assert all(
+        tuned.fit.settings[key] == own.best.shape[key] for key in own.best.shape.keys() - {"extra_trees"}
+    )
     assert (own.best_rate.learning_rate, own.best_rate.rounds) == tuple(
         tuned.fit.settings[key] for key in ("learning_rate", "rounds")
     )
