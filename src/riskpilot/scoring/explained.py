@@ -2,8 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
-
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.record import Record
 from riskpilot.scoring.counterfactual import Counterfactual, Value
@@ -70,13 +68,16 @@ def policy_and_reasons(model: Model) -> tuple[Policy, Reasons]:
     return model.policy, model.policy.reasons
 
 
-def reference_words(model: Model) -> str:
+def reference_words(model: Model, segment: tuple[str, int] | None = None) -> str:
+    """`segment` is the name and the size of a segment's own reference."""
     _, reasons = policy_and_reasons(model)
     who = (
         "applicants who just pass the cut-off"
         if reasons.against == "cutoff"
         else "applicants, approved or not"
     )
+    if segment:
+        return f"{segment[1]:,} {who}, in the segment {quoted(segment[0])}"
     return f"{model.reference.rows:,} {who}" if model.reference else who
 
 
@@ -89,6 +90,7 @@ def explain_decision(model: Model, application: Columns) -> Explanation:
     segment = policy.segments[place] if place >= 0 else None
     explainer, scores, values = model.explainer, decided.row(0, named=True), features.row(0, named=True)
     shares = dict(zip(explainer.inputs, explainer.contributions(features)[0].tolist(), strict=True))
+    baseline = explainer.baselines(features)
     contributions = [
         Contribution(
             feature=factor.feature,
@@ -107,9 +109,9 @@ def explain_decision(model: Model, application: Columns) -> Explanation:
         approve=segment.approve if segment else None,
         review=segment.review if segment else None,
         rules=_rule_outcomes(policy, ruling),
-        against=reference_words(model),
-        baseline=explainer.baseline,
-        baseline_pd=model.card.rating.pds(np.array([explainer.baseline]))[0],
+        against=reference_words(model, explainer.own_reference(features)),
+        baseline=baseline[0],
+        baseline_pd=model.card.rating.pds(baseline)[0],
         contributions=tuple(sorted(contributions, key=lambda each: -each.log_odds)),
         log_odds=model.log_odds(features)[0],
     )

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from riskpilot.data.errors import InputError
 from riskpilot.data.record import Record
@@ -30,9 +30,17 @@ class _TermSummary(Record):
     centres: tuple[float, ...] = ()
 
 
+class StackMeans(Record):
+    log_odds: float
+    modules: tuple[float, ...]
+    """With each module's fallback where it is missing."""
+
+
 class _Summary(Record):
     rows: PositiveInt
     terms: tuple[_TermSummary, ...]
+    stack: StackMeans | None = None
+    segments: dict[int, "_Summary"] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +54,23 @@ class Reference:
     def rows(self) -> int:
         return self.summary.rows
 
+    @property
+    def segments(self) -> dict[int, "Reference"]:
+        """Of those of a stack's segments that have their own, by place."""
 
-def reference_of(terms: Terms, features: pl.DataFrame) -> Reference:
+        def counts(prefix: str) -> dict[str, NDArray[Any]]:
+            return {k.removeprefix(prefix): v for k, v in self.counts.items() if k.startswith(prefix)}
+
+        own = self.summary.segments
+        return {place: Reference(each, counts(_prefix(place))) for place, each in own.items()}
+
+    def with_segments(self, own: Mapping[int, "Reference"]) -> "Reference":
+        summaries = {place: each.summary for place, each in own.items()}
+        counts = {_prefix(place) + k: v for place, each in own.items() for k, v in each.counts.items()}
+        return Reference(self.summary.model_copy(update={"segments": summaries}), {**self.counts, **counts})
+
+
+def reference_of(terms: Terms, features: pl.DataFrame, stack: StackMeans | None = None) -> Reference:
     """The order of the rows makes no difference to the result."""
     if not features.height:
         raise InputError("The reference population has no rows. Measure reasons against a wider one.")
@@ -56,13 +79,13 @@ def reference_of(terms: Terms, features: pl.DataFrame) -> Reference:
         matrix = read_columns(term.columns, features)
         centres: tuple[float, ...] = ()
         if isinstance(term, Forest):
-            mean = _mean(term.trees.log_odds(matrix))
+            mean = mean_of(term.trees.log_odds(matrix))
             counts[_name(number)] = count_patterns(term, matrix).astype(np.min_scalar_type(features.height))
         else:
-            centres = tuple(map(_mean, term.points(matrix)))
+            centres = tuple(map(mean_of, term.points(matrix)))
             mean = fsum([term.intercept, *centres])
         summaries.append(_TermSummary(fingerprint=_fingerprint(term), mean=mean, centres=centres))
-    return Reference(_Summary(rows=features.height, terms=tuple(summaries)), counts)
+    return Reference(_Summary(rows=features.height, terms=tuple(summaries), stack=stack), counts)
 
 
 def reference_to_data(reference: Reference) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -73,7 +96,8 @@ def reference_to_data(reference: Reference) -> tuple[dict[str, Any], dict[str, N
 def reference_from_data(document: object, arrays: Mapping[str, NDArray[Any]], terms: Terms) -> Reference:
     """The inverse of `reference_to_data`. Anything inconsistent is a ValueError."""
     reference = Reference(_Summary.model_validate(document), dict(arrays))
-    Explainer(terms, reference)
+    for each in (reference, *reference.segments.values()):
+        Explainer(terms, each)
     return reference
 
 
@@ -85,8 +109,9 @@ class Explainer:
         if [each.fingerprint for each in self._summaries] != [_fingerprint(term) for _, term in terms]:
             raise ValueError("the reference was made for other terms")
         expected = sorted(_name(number) for number, (_, term) in enumerate(terms) if isinstance(term, Forest))
-        if sorted(reference.counts) != expected:
-            raise ValueError(f"the reference needs the arrays {expected}, not {sorted(reference.counts)}")
+        of_segments = tuple(map(_prefix, reference.summary.segments))
+        if (own := sorted(each for each in reference.counts if not each.startswith(of_segments))) != expected:
+            raise ValueError(f"the reference needs the arrays {expected}, not {own}")
         self.inputs = tuple(dict.fromkeys(feature for _, term in terms for feature in term.inputs))
         self.baseline = fsum(
             weight * each.mean for (weight, _), each in zip(terms, self._summaries, strict=True)
@@ -97,15 +122,28 @@ class Explainer:
         self._by_input = [self._prepare(number, reference) for number in range(len(terms))]
 
     def contributions(self, features: pl.DataFrame) -> Floats:
-        """Rows by `inputs`. A row adds up to its log-odds less the baseline."""
+        """Rows by `inputs`. A row adds up to its log-odds less its baseline."""
+        return self.weighted(features, np.array([weight for weight, _ in self._terms])[:, None])
+
+    def baselines(self, features: pl.DataFrame) -> Floats:
+        """Each row's. They differ only in a stack."""
+        return np.full(features.height, self.baseline)
+
+    def own_reference(self, features: pl.DataFrame) -> tuple[str, int] | None:
+        """For one row: its segment's name and the size of that segment's reference, if it has one."""
+        return None
+
+    def weighted(self, features: pl.DataFrame, weights: Floats) -> Floats:
+        """The contributions under these weights: terms by rows, or by 1."""
+        weights = np.broadcast_to(weights, (len(self._terms), features.height))
         totals = np.zeros((len(self.inputs), features.height))
 
         def explain(piece: slice) -> None:
             frame = features if features.height <= ROWS_PER_TASK else features[piece]
-            for (weight, term), places, by_input in zip(
-                self._terms, self._places, self._by_input, strict=True
+            for (_, term), weight, places, by_input in zip(
+                self._terms, weights, self._places, self._by_input, strict=True
             ):
-                totals[places, piece] += weight * by_input(read_columns(term.columns, frame))
+                totals[places, piece] += weight[piece] * by_input(read_columns(term.columns, frame))
 
         in_parallel(explain, slices(features.height, ROWS_PER_TASK))
         return totals.T
@@ -138,10 +176,14 @@ def _points_by_input(term: PointsTable, centres: Floats) -> Callable[[Floats], F
     return by_input
 
 
-def _mean(values: Floats) -> float:
+def mean_of(values: Floats) -> float:
     """The same in any order, and exact for equal values, so that rounding never becomes a reason."""
     lowest = float(values.min())
     return lowest + float(np.sort(values - lowest).mean())
+
+
+def _prefix(segment: int) -> str:
+    return f"segment{segment}_"
 
 
 def _name(term: int) -> str:

@@ -20,6 +20,7 @@ _MOST_CHARTS = 6
 _MOST_BANDS = 10
 _SPREAD = (0.1, 0.9)
 _DECIMALS = 4
+_BY_SEGMENT = " (or of those in the applicant's own segment, where they are enough)"
 
 
 class Importance(Record):
@@ -94,7 +95,8 @@ def study_explanations(model: Model, portfolio: Portfolio) -> ExplanationResults
     decided = model.decide(columns, height=len(rows))
     declined = decided.filter(pl.col("decision") == "decline")
     return ExplanationResults(
-        against=reference_words(model),
+        against=reference_words(model)
+        + (_BY_SEGMENT if model.reference and model.reference.segments else ""),
         baseline_pd=model.card.rating.pds(np.array([model.explainer.baseline]))[0],
         applicants=len(rows),
         fewest=FEWEST_APPLICANTS,
