@@ -18,6 +18,7 @@ from riskpilot.data.scale_spec import CalibrationSpec, GradesSpec, PointsScale
 from riskpilot.data.scorecard_spec import ScorecardSpec
 from riskpilot.data.section import OneOrMore, Section
 from riskpilot.data.selection_spec import SelectionSpec, Variants
+from riskpilot.data.stack_spec import StackSpec
 from riskpilot.data.tuning_spec import TuningSpec
 from riskpilot.data.windows import LIFE, Duration, Unit, parse_window
 
@@ -321,6 +322,7 @@ class Spec(Section):
     lookups: dict[str, LookupSpec] = Field(default_factory=dict)
     histories: dict[str, HistorySpec] = Field(default_factory=dict)
     learned: LearnedSpecs = Field(default_factory=dict)
+    stack: StackSpec | None = None
     split: SplitSpec = Field(default_factory=SplitSpec)
     scale: PointsScale = Field(default_factory=PointsScale)
     scorecard: ScorecardSpec = Field(default_factory=ScorecardSpec)

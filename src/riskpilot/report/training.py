@@ -26,6 +26,7 @@ _METHODS = {
     "xgboost": "Boosted trees, grown by XGBoost.",
     "catboost": "Boosted symmetric trees, grown by CatBoost.",
     "blend": "A weighted sum of other models' log-odds.",
+    "stack": "One boosted model for each module, with weights that depend on the segment.",
     "additive": "Boosted trees of one feature each, added up into points.",
 }
 _MOST_COMPARED_IN_FULL = 3

@@ -29,6 +29,8 @@ from riskpilot.scoring.money import MONEY_FIGURES
 from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Columns, Policy, Ruling
 from riskpilot.scoring.rating import Rating
 from riskpilot.scoring.saved_lookups import SavedLookup
+from riskpilot.scoring.stack_explanations import StackExplainer
+from riskpilot.scoring.stacking import Stacking
 from riskpilot.scoring.terms import Term, term_to_data, unseen_categories
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, slices
@@ -82,6 +84,8 @@ class Model:
     """The population that explanations compare an applicant with."""
     learned: "Mapping[str, Saved]" = field(default_factory=dict)
     """What computes each learned feature of the plan."""
+    stacking: Stacking | None = None
+    """Only in a stack, whose weights depend on the segment."""
 
     def __repr__(self) -> str:
         return f"<RiskPilot model {self.card.name}: {counted(len(self.card.plan.features), 'feature')}>"
@@ -95,6 +99,8 @@ class Model:
     def explainer(self) -> Explainer:
         if self.reference is None:
             raise InputError(f"{quoted(self.card.name)} has no reference population to be explained against.")
+        if self.stacking:
+            return StackExplainer(self.stacking, self.terms, self.reference)
         return Explainer(self.terms, self.reference)
 
     @cached_property
@@ -107,6 +113,7 @@ class Model:
             if name in self.card.saved_lookups
         ]
         records = [each.model_dump(mode="json") for each in (self.card.rating, plan, *lookups)]
+        records += [self.stacking.model_dump(mode="json")] if self.stacking else []
         terms = [term_to_data(term) for _, term in self.terms]
         learned = [self.learned[name].to_data() for name in plan.learned]
         return _digest([([records, [weight for weight, _ in self.terms]], {}), *terms, *learned])
@@ -234,6 +241,8 @@ class Model:
 
     def log_odds(self, features: pl.DataFrame) -> Floats:
         """From finished features, as the catalogue lists them, and before calibration."""
+        if self.stacking:
+            return self.stacking.log_odds(self.terms, features)
         log_odds = np.zeros(features.height)
         for weight, term in self.terms:
             log_odds += weight * term.log_odds(features)
@@ -273,6 +282,8 @@ class Model:
                 _log.warning(
                     f"{quoted(feature)}: a rare or unseen category in {counted(rows, 'row')}, scored as such."
                 )
+        for fallback in self.stacking.fallbacks(self.terms, given) if self.stacking else ():
+            _log.warning(fallback)
         if gaps := [name for name in self.card.never_null if given[name].has_nulls()]:
             rows = int(np.any([given[name].is_null().to_numpy() for name in gaps], axis=0).sum())
             _log.warning(

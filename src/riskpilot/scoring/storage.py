@@ -19,6 +19,8 @@ from riskpilot.scoring.expert import load_expert_scorecard
 from riskpilot.scoring.explanations import reference_from_data, reference_to_data
 from riskpilot.scoring.model import Model, ModelCard
 from riskpilot.scoring.policy import Policy
+from riskpilot.scoring.stack_explanations import require_stack_reference
+from riskpilot.scoring.stacking import Stacking
 from riskpilot.scoring.terms import term_from_data, term_to_data
 
 if TYPE_CHECKING:
@@ -42,6 +44,7 @@ class _Document(Record):
     terms: tuple[_WeightedTerm, ...]
     learned: tuple[dict[str, Any], ...] = ()
     """In the order of the plan's."""
+    stacking: Stacking | None = None
 
 
 def model_files(model: Model) -> dict[str, bytes]:
@@ -58,7 +61,8 @@ def model_files(model: Model) -> dict[str, bytes]:
     if model.reference is not None:
         document, arrays = reference_to_data(model.reference)
         files |= {_REFERENCE: json.dumps(document, indent=1).encode()} | _array_files("reference", arrays)
-    whole = _Document(card=model.card, terms=tuple(terms), learned=tuple(each for each, _ in learned))
+    documents = tuple(each for each, _ in learned)
+    whole = _Document(card=model.card, terms=tuple(terms), learned=documents, stacking=model.stacking)
     files[_DOCUMENT] = whole.model_dump_json(indent=1).encode()
     if model.policy is not None:
         files[_POLICY] = model.policy.model_dump_json(indent=1).encode()
@@ -150,16 +154,20 @@ def _assemble(files: dict[str, bytes]) -> Model:
     yielded |= {name for lookup in plan.lookups.values() for name in lookup.columns}
     yielded |= {name for history in plan.histories.values() for name in history.aggregates}
     learned = _learned(document, arrays, yielded) if plan.learned or document.learned else {}
+    if document.stacking:
+        document.stacking.require_fit(terms)
     if _POLICY not in files and _REFERENCE not in files:
-        return Model(document.card, terms, learned=learned)
+        return Model(document.card, terms, learned=learned, stacking=document.stacking)
     policy = Policy.model_validate_json(files[_POLICY])
     reference = reference_from_data(json.loads(files[_REFERENCE]), arrays["reference"], terms)
+    if document.stacking:
+        require_stack_reference(document.stacking, reference)
     worded = sorted(factor.feature for factor in policy.reasons.factors) if policy.reasons else None
     if not yielded.issuperset(policy.inputs) or worded != sorted(
         {x for _, each in terms for x in each.inputs}
     ):
         raise ValueError("its policy does not fit its features")
-    return Model(document.card, terms, policy, reference, learned)
+    return Model(document.card, terms, policy, reference, learned, document.stacking)
 
 
 def _learned(document: _Document, arrays: Mapping[str, Any], yielded: set[str]) -> "dict[str, Saved]":

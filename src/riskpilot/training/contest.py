@@ -12,12 +12,14 @@ from riskpilot import learners
 from riskpilot.data.scale_spec import CalibrationSpec
 from riskpilot.learners import Fit, TrainingRows
 from riskpilot.scoring.rating import to_pd
+from riskpilot.scoring.stacking import Stacking
 from riskpilot.scoring.terms import Term
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.kernels import in_parallel
 from riskpilot.training.blending import Blend
 from riskpilot.training.calibration import Calibrated, calibrate
 from riskpilot.training.results import Importance, ModelResults
+from riskpilot.training.stack.fitting import Stack
 from riskpilot.validation.evaluation import evaluate, training_auc_and_gap
 from riskpilot.validation.results import Evaluation
 
@@ -50,13 +52,13 @@ class Recipe:
 @dataclass(frozen=True)
 class Contest:
     rows: TrainingRows
-    fits: dict[str, Fit | Blend]
+    fits: dict[str, Fit | Blend | Stack]
     seconds: dict[str, float]
     calibration: CalibrationSpec = field(default_factory=CalibrationSpec)
     settled: dict[str, Calibrated] | None = None
     """Calibrations that were decided before a blend joined or reject inference replaced a fit, and stand."""
     recipes: dict[str, Recipe] = field(default_factory=dict)
-    """Of every fit but a blend."""
+    """Of every fit but a blend or a stack."""
     chosen: str | None = None
     """The champion, where the spec names it."""
 
@@ -95,7 +97,12 @@ class Contest:
     @property
     def champion_terms(self) -> tuple[tuple[float, Term], ...]:
         fit = self.fits[self.champion]
-        return fit.term.terms if isinstance(fit, Blend) else ((1.0, fit.term),)
+        return ((1.0, fit.term),) if isinstance(fit, Fit) else fit.term.terms
+
+    @property
+    def champion_stacking(self) -> Stacking | None:
+        fit = self.fits[self.champion]
+        return fit.term.stacking if isinstance(fit, Stack) else None
 
     @property
     def out_of_fold_pds(self) -> dict[str, Floats]:

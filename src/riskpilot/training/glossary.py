@@ -50,7 +50,7 @@ _CONDITIONS = {
     "eq", "neq", "lt", "lte", "gt", "gte", "and", "or", "not", "in", "between", "is", "like", "ilike",
 }  # fmt: skip
 _RELATIONS = {"div": "relative to", "sub": "less"}
-_ZERO_WITHOUT_ROWS = ("count", "count_present", "distinct")
+ZERO_WITHOUT_ROWS = ("count", "count_present", "distinct")
 
 
 class Pair(NamedTuple):
@@ -88,8 +88,9 @@ class Glossary:
         self._learned = plan.learned_outputs
         self._histories = {name: table for name, (table, _) in self.aggregates.items()}
         for each in plan.learned.values():
-            if len(each.needs.histories) == 1 and not each.needs.columns:
-                self._histories |= dict.fromkeys(each.outputs, *each.needs.histories)
+            # Any other history that it reads holds the details of the first one's records.
+            if each.needs.histories and not each.needs.columns:
+                self._histories |= dict.fromkeys(each.outputs, next(iter(each.needs.histories)))
 
     def name(self, feature: str) -> str:
         """In lower case, unless the spec's own description begins otherwise."""
@@ -139,9 +140,12 @@ class Glossary:
         """The history without which a feature has the same value for everyone."""
         pair = self.pair(feature)
         for part in (pair.first, pair.second) if pair else ():
-            if part in self.aggregates and self.aggregates[part][1].statistic not in _ZERO_WITHOUT_ROWS:
+            if part in self.aggregates and self.aggregates[part][1].statistic not in ZERO_WITHOUT_ROWS:
                 return self.aggregates[part][0]
         return self.history(feature)
+
+    def is_learned_from_records(self, feature: str) -> bool:
+        return feature in self._learned and feature in self._histories
 
     def row_count(self, table: str) -> str | None:
         """The feature that counts all of a history's rows, if the plan has it."""

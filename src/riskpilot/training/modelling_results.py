@@ -2,6 +2,7 @@
 
 from riskpilot.data.modelling_spec import Preset
 from riskpilot.data.record import Record
+from riskpilot.training.stack.results import StackResults
 
 
 class RatioResults(Record):
@@ -38,4 +39,5 @@ class ModellingResults(Record):
     ratios: tuple[RatioResults, ...] | None
     """Those that a model uses; None where none were looked for."""
     blend: BlendResults | None
+    stack: StackResults | None = None
     notes: tuple[str, ...]

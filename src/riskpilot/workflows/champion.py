@@ -49,7 +49,8 @@ def champion_model(book: Book, contest: Contest, learned: "Mapping[str, Saved] |
         ),
         unused_tables=tuple(name for name in book.spec.linked if name not in plan.linked),
     )
-    return Model(card, contest.champion_terms, learned={name: (learned or {})[name] for name in plan.learned})
+    own = {name: (learned or {})[name] for name in plan.learned}
+    return Model(card, contest.champion_terms, learned=own, stacking=contest.champion_stacking)
 
 
 def validate_champion(book: Book, contest: Contest, model: Model, judgement: Judgement) -> Validation:

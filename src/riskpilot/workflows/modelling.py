@@ -7,6 +7,7 @@ from typing import get_args
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.learners_spec import BOOSTER_SETTINGS
 from riskpilot.data.modelling_spec import ModellingSpec, Preset
+from riskpilot.data.stack_spec import STACK
 from riskpilot.learners import LEARNER_NAMES, learner_names
 from riskpilot.training.blend_review import with_blend
 from riskpilot.training.contest import Contest
@@ -22,6 +23,7 @@ from riskpilot.workflows.learned import Learning
 from riskpilot.workflows.progress import Progress
 from riskpilot.workflows.rejects import with_reject_inference
 from riskpilot.workflows.selection import with_selection
+from riskpilot.workflows.stack import learners_among, plan_stack, with_stack
 from riskpilot.workflows.tuning import Tuner
 
 
@@ -36,14 +38,21 @@ class Modelled:
     rejects: RejectInference
     learning: Learning
 
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            text for each in (self.learning.results, self.results.stack) if each for text in each.warnings
+        ]
+
 
 def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: Progress) -> Modelled:
     """`names` are the models that were asked for; None leaves them to the preset."""
     spec, own = book.spec, book.spec.modelling
-    names = _models_to_fit(own, names)
+    asked, names = names, _models_to_fit(own, names)
     has_booster = any(name in BOOSTER_SETTINGS for name in names or LEARNER_NAMES)
     learning = _learning(book, tuner, progress, has_booster=has_booster)
     book, thorough, rows = learning.book, own.preset != "fast", learning.training_rows()
+    stack_plan = plan_stack(book, asked)
     seeks_ratios = has_booster and (thorough if own.ratios is None else own.ratios)
     ratios = Ratios(())
     if seeks_ratios:
@@ -59,7 +68,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
     rows, selection = with_selection(ratios.added_to(rows), spec, derive, progress, reads)
     contest, notes = fit_preset(
         own.preset,
-        names,
+        learners_among(names),
         Contest(rows, {}, {}, spec.calibration),
         ratios=frozenset(ratios.expressions) | learning.proposed,
         seed=spec.seed,
@@ -70,6 +79,11 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
     if own.weights or (thorough and not names if own.blend is None else own.blend):
         progress("Blending", 0)
         contest, blend = with_blend(contest, own.weights, MOST_LEAVES[own.preset])
+    stack = None
+    if stack_plan:
+        contest, stack = with_stack(book, stack_plan, contest, alone=asked == [STACK], progress=progress)
+    elif spec.stack:
+        notes.append("The spec's stack was not fitted, as it is not among the models that were asked for.")
     contest, rejects = with_reject_inference(_with(book, ratios.every), contest, progress)
 
     inputs = {name for fit in contest.fits.values() for name in fit.term.inputs}
@@ -85,6 +99,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
         champion_is=_why_champion(contest),
         ratios=tuple(_described(ratio, ratios) for ratio in used) if seeks_ratios else None,
         blend=blend,
+        stack=stack,
         notes=tuple(notes),
     )
     return Modelled(_with(book, used), contest, results, selection, tuning, rejects, learning)
@@ -147,6 +162,8 @@ def _described(ratio: Ratio, ratios: Ratios) -> RatioResults:
 
 
 def _why_champion(contest: Contest) -> str:
+    if contest.chosen == STACK:
+        return "the only model asked for"
     if contest.chosen:
         return "whose weights the spec sets"
     return (

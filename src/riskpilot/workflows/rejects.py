@@ -54,6 +54,11 @@ def with_reject_inference(
     if not spec.applications.declined:
         advice = "To compare ways of allowing for that, say which applications were  declined  in the spec."
         return contest, RejectInference(statement=f"{BOOKED_LOANS_ONLY} {advice}")
+    if contest.champion_stacking:
+        skipped = (
+            "The methods of reject inference were not compared, as a stack cannot be refitted with them."
+        )
+        return contest, RejectInference(warnings=(skipped,))
     training, declined, holdout = (split.rows(role) for role in (TRAINING, DECLINED, HOLDOUT))
     if len(declined) < FEWEST_DECLINED:
         shortage = (

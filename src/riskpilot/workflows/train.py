@@ -7,12 +7,12 @@ from typing import Any, Unpack
 
 from riskpilot.data.readers import Source
 from riskpilot.data.spec_file import read_policy
-from riskpilot.learners import learner_names
 from riskpilot.training.results import TrainingResults
 from riskpilot.workflows.inputs import ColumnOptions, SpecOrTable, gather_inputs
 from riskpilot.workflows.modelling import with_preset
 from riskpilot.workflows.progress import Progress, no_progress
 from riskpilot.workflows.run_folder import RunFolder
+from riskpilot.workflows.stack import model_names, require_stack
 from riskpilot.workflows.training_run import fit_run
 from riskpilot.workflows.tuning import Tuner
 
@@ -39,7 +39,7 @@ def train(
     `policy` replaces the spec's policy, and `leak_guard=False` turns the leakage guard off.
     Bad input raises `InputError`, and leaves `out` as it was.
     """
-    names = None if models is None else learner_names(models)
+    names = None if models is None else model_names(models)
     inputs = gather_inputs(source, tables, **options)
     if preset is not None:
         inputs = with_preset(inputs, preset)
@@ -50,6 +50,7 @@ def train(
         files = () if isinstance(policy, Mapping) else (Path(policy),)
         spec = inputs.spec.model_copy(update={"policy": read_policy(policy)})
         inputs = replace(inputs, spec=spec, paths=(*inputs.paths, *files))
+    require_stack(inputs.spec, names)
     run = RunFolder(Path(out), force, inputs.paths)
     run.check()
     tuner = Tuner(inputs.spec, names, run.path)

@@ -86,7 +86,7 @@ def _fit_book(
         holdout.differences,
         out_of_fold.differences,
         validation.models[contest.champion],
-        [*book.screening.warnings, *rejects.warnings, *(learned.warnings if learned else ())],
+        [*book.screening.warnings, *rejects.warnings, *modelled.warnings],
         book.screening.clear_leaks,
     )
     portfolio = portfolio_of(

@@ -14,6 +14,7 @@ from riskpilot.scoring.export.decisions import decision_steps
 from riskpilot.scoring.export.expressions import Translator, Typed, literal_texts
 from riskpilot.scoring.export.inputs import input_types, read_inputs
 from riskpilot.scoring.export.reasons import score_reasons
+from riskpilot.scoring.export.stacking import stack_step
 from riskpilot.scoring.export.steps import (
     Inexpressible,
     Step,
@@ -65,7 +66,10 @@ def program_of(model: Model) -> Program:
         for each in plan.features
     }
     terms = [term_step(term, features) for _, term in model.terms]
-    log_odds = total([each * weight for (weight, _), each in zip(model.terms, terms, strict=True)])
+    if model.stacking:
+        log_odds = stack_step(model.stacking, model.terms, terms, features)
+    else:
+        log_odds = total([each * weight for (weight, _), each in zip(model.terms, terms, strict=True)])
     calibration = model.card.rating.calibration
     calibrated = log_odds * calibration.slope + calibration.intercept
     bounded = arithmetic.clipped(calibrated, LARGEST_LOG_ODDS)

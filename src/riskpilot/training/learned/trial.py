@@ -67,10 +67,15 @@ def log_odds_with(candidate: Candidate, columns: Mapping[str, pl.Series], ground
 
 def gain_of(log_odds: Floats, ground: Ground) -> tuple[Gain, dict[str, Estimate]]:
     """With the plain model's own metrics."""
-    rows = ground.rows
-    pds = {"learned": to_pd(log_odds), "plain": to_pd(ground.plain.out_of_fold)}
+    return gain_over(log_odds, ground.plain.out_of_fold, ground.rows, ground.seed)
+
+
+def gain_over(
+    log_odds: Floats, plain: Floats, rows: TrainingRows, seed: int
+) -> tuple[Gain, dict[str, Estimate]]:
+    pds = {"learned": to_pd(log_odds), "plain": to_pd(plain)}
     rate = float(rows.outcomes.mean())
-    found = evaluate(rows.outcomes, pds, constant_pd=rate, customers=rows.customers, seed=ground.seed)
+    found = evaluate(rows.outcomes, pds, constant_pd=rate, customers=rows.customers, seed=seed)
     metrics = found.differences[0].metrics
     return Gain(log_loss=_negated(metrics["log_loss"]), auc=metrics["auc"]), found.models["plain"].metrics
 
@@ -87,7 +92,7 @@ def finding_of(gain: Gain, *, forced: bool) -> str:
     elif gain.log_loss.surely_below(0):
         result = "It lost to plain LightGBM beyond noise"
     elif (gain.log_loss.value or 0) < 0:
-        result = "It lost to plain LightGBM, though within noise"
+        result = "It lost to plain LightGBM in log loss, though within noise"
     else:
         result = "It did not beat plain LightGBM beyond noise"
     return f"{result}, and {'was kept only because the spec forces it' if forced else 'was dropped'}."

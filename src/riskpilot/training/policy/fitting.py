@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from riskpilot.data.policy_spec import PolicySpec
-from riskpilot.scoring.explanations import reference_of
+from riskpilot.scoring.explanations import Reference, reference_of
 from riskpilot.scoring.model import Model
 from riskpilot.scoring.policy import Policy, Screening
+from riskpilot.scoring.stack_explanations import stack_reference
 from riskpilot.training.adjustable import require_adjustable
 from riskpilot.training.money.fitting import fit_money
 from riskpilot.training.policy.cutoffs import fit_cutoffs
@@ -33,11 +35,18 @@ def fit_policy(model: Model, portfolio: Portfolio, spec: PolicySpec) -> tuple[Mo
     screening = rule_on_cohort(replace(model, policy=draft), portfolio, training).screening
     policy, on_cutoffs = fit_cutoffs(spec, draft, screening, training.bad, rating.grades, shipped)
 
-    near = reference_rows(spec.reasons, model, portfolio, _highest_pds(policy, screening, training))
-    model = replace(model, reference=reference_of(model.terms, portfolio.features[near]))
+    cutoffs = _highest_pds(policy, screening, training)
+    near = reference_rows(spec.reasons, model, portfolio, cutoffs)
+    model = replace(model, reference=_reference(model, portfolio.features[near], cutoffs))
     policy = policy.model_copy(update={"reasons": fit_reasons(spec.reasons, model, portfolio, near)})
     planned = _planned_for(model, portfolio, (*policy.inputs, *adjusted))
     return replace(planned, policy=policy, reference=model.reference), [*notes, *on_cutoffs]
+
+
+def _reference(model: Model, features: pl.DataFrame, cutoffs: list[float]) -> Reference:
+    if model.stacking:
+        return stack_reference(model.stacking, model.terms, features, model.card.rating, cutoffs)
+    return reference_of(model.terms, features)
 
 
 def _planned_for(model: Model, portfolio: Portfolio, also: tuple[str, ...]) -> Model:
@@ -46,7 +55,7 @@ def _planned_for(model: Model, portfolio: Portfolio, also: tuple[str, ...]) -> M
     plan, saved = portfolio.plan_for([feature.name for feature in card.plan.features], also)
     tables = sorted({*card.plan.linked, *card.unused_tables} - {*plan.linked})
     changes = {"plan": plan, "saved_lookups": saved, "unused_tables": tuple(tables)}
-    return Model(card.model_copy(update=changes), model.terms, learned=model.learned)
+    return replace(model, card=card.model_copy(update=changes), policy=None, reference=None)
 
 
 def _highest_pds(policy: Policy, screening: Screening, training: Cohort) -> list[float]:

@@ -66,7 +66,9 @@ def infer(
     advance(0)
     booking, is_declined = booking_log_odds(applicants, spec.seed), applicants.is_declined
     weights = inverse_booking_weights(booking[~is_declined], 1 - is_declined.mean(), spec.rejects.most_weight)
-    fits = _by_each_method(contest, contest.fits[name], applicants, weights, spec)
+    champion = contest.fits[name]
+    assert isinstance(champion, Fit | Blend)
+    fits = _by_each_method(contest, champion, applicants, weights, spec)
 
     raw, calibrated = ({method: np.empty(len(weights)) for method in fits} for _ in range(2))
     folds = booked.held_out()[:-1]
