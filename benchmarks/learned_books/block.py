@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from benchmarks.learned_books import SimulatedBook
 
-APPLICATIONS = 12_000
+APPLICATIONS = 16_000
 REAL = {
     "home_credit": {
         "documents": {"method": "block", "columns": ["FLAG_DOCUMENT_*"]},
@@ -14,17 +14,17 @@ REAL = {
     },
     "taiwan": {"bills_and_payments": {"method": "block", "columns": ["X1[2-9]", "X2[0-3]"]}},
 }
-_FLAGS = 40
+_FLAGS = 30
 
 
 def book(applications, *, signal=True, seed=0):
-    """Thin files are at risk: a count of documents matters, and far more for the lowest incomes."""
+    """Risk climbs once the documents, taken together, are worse than average."""
     random = np.random.default_rng(seed)
     flags = random.random((_FLAGS, applications)) < 0.5
     weights = random.uniform(0.7, 1.3, _FLAGS) * random.choice([-1, 1], _FLAGS)
     evidence = weights @ (flags - 0.5) / np.sqrt(_FLAGS / 4)
     income = random.normal(size=applications)
-    log_odds = -1.8 - 0.6 * income + signal * evidence * np.where(income < 0, 2.2, 0.6)
+    log_odds = -2.8 - 0.5 * income + (3 * np.maximum(evidence, 0) if signal else 1)
     pds = expit(log_odds)
     table = {
         "id": np.arange(applications),

@@ -25,12 +25,15 @@ def learn(spec, tables):
     return learn_features(book, no_progress, None, by_clock=False)
 
 
+def share_of_gap(book, rows, plain_auc, gain):
+    """The share of the AUC between plain LightGBM and the true PDs that a gain makes up, in these rows."""
+    bad = book.tables["applications"]["bad"].to_numpy()
+    return gain.auc.value / (roc_auc_score(bad[rows], book.true_pds[rows]) - plain_auc) if gain else 0.0
+
+
 def gap_recovered(book, learning):
-    """The share of the AUC between plain LightGBM and the true PDs that the learned feature adds."""
-    split, results = learning.book.split, learning.results
-    rows, (tried,) = split.rows(TRAINING), results.tried
-    gap = roc_auc_score(split.bad[rows], book.true_pds[rows]) - results.plain_auc
-    return tried.gain.auc.value / gap if tried.gain else 0.0
+    results = learning.results
+    return share_of_gap(book, learning.book.split.rows(TRAINING), results.plain_auc, results.tried[0].gain)
 
 
 def with_shuffled_labels(book, seed=0):

@@ -33,6 +33,8 @@ class Inventory(Record):
     """Column to the reason why no decision may depend on it."""
     unavailable: dict[str, str]
     """Column to the reason why its values are not here."""
+    dropped: tuple[str, ...] = ()
+    """The spec's learned features that were not kept. A policy may still have words for them."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,6 +89,8 @@ def coded(code: str | None, text: str) -> str:
 
 
 def _absence(feature: Feature, aggregate: Aggregate | None, glossary: Glossary) -> str:
+    if glossary.is_learned_from_records(feature.name):
+        return "no history"
     if aggregate is None:
         return "missing or cannot be calculated" if glossary.pair(feature.name) else "missing"
     too_little = aggregate.statistic in _NEED_SEVERAL_ROWS or aggregate.then in _NEED_SEVERAL_ROWS

@@ -130,7 +130,7 @@ class _Names:
         self._features = {feature.name: feature for feature in portfolio.inventory.plan.features}
         self._histories = portfolio.inventory.plan.histories
         if spec.groups or spec.codes or spec.wording:
-            self._check()
+            self._check(portfolio.inventory.dropped)
 
     def group(self, feature: str) -> str | None:
         return _first(self._homes, self._own(feature))
@@ -163,9 +163,10 @@ class _Names:
                 return [*own[:place], self._homes[name], *own[place:]]
         return own
 
-    def _check(self) -> None:
+    def _check(self, dropped: Sequence[str]) -> None:
         spec = self._spec
         known = dict.fromkeys(name for feature in self._features for name in self._own(feature))
+        known |= dict.fromkeys(dropped)
         for group, members in spec.groups.items():
             _require_known(members, known, f"reasons.groups.{group}")
             if group in known and group not in members:
@@ -177,6 +178,8 @@ class _Names:
         _require_known(spec.wording, known | dict.fromkeys(spec.groups), "reasons.wording")
         for name, wording in spec.wording.items():
             place, feature = f"reasons.wording.{name}", self._features.get(name)
+            if name in dropped:
+                continue
             if feature is None and (keys := [key for key in _OF_ONE_FEATURE if getattr(wording, key)]):
                 raise InputError(
                     f"{place}: {quoted(keys[0])} is for one feature, since what is high in one may be low in "

@@ -69,6 +69,7 @@ def portfolio_of(book: Book, *, out_of_fold: Floats, holdout: Floats) -> Portfol
             protected=tuple(protected),
             undecidable=_undecidable(book, {*columns, *types, *book.applications.raw.header}),
             unavailable=unavailable,
+            dropped=tuple(name for name in spec.learned if name not in (*plan.learned, *types)),
         ),
     )
 

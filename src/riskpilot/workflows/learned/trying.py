@@ -71,9 +71,12 @@ class _Trials:
     def attempt_proposals(self, allowance: Budget, by_clock: bool) -> None:
         entries, passed_over = proposals(self.ground)
         self.not_tried += passed_over
-        one_trial, estimated = trial_seconds(self.ground.rows), 0.0
+        one_trial, estimated, started = trial_seconds(self.ground.rows), 0.0, monotonic()
         for place, entry in enumerate(entries):
-            needed = (entry.seconds or 0) + (0 if self.plain else one_trial)
+            estimate = (entry.seconds or 0) + (0 if self.plain else one_trial)
+            # A machine that has been slower than estimated will stay so.
+            pace = max((monotonic() - started) / estimated, 1) if by_clock and estimated else 1
+            needed = estimate * pace
             left = allowance.remaining if by_clock else max(allowance.seconds - estimated, 0)
             if needed > left:
                 reason = (
@@ -82,9 +85,9 @@ class _Trials:
                 )
                 self.not_tried.append(NotTried(name=entry.name, method=entry.spec.method, reason=reason))
                 continue
-            estimated += needed
+            estimated += estimate
             # Its estimate, and a part of what is to spare.
-            own = (entry.seconds or 0) - one_trial + (left - needed) / min(len(entries) - place, 2)
+            own = ((entry.seconds or 0) - one_trial) * pace + (left - needed) / min(len(entries) - place, 2)
             self.attempt(entry, own if by_clock else math.inf)
 
     def attempt(self, entry: Entry, seconds: float) -> None:
