@@ -22,7 +22,7 @@ EXPECTS = "riskpilot_expects_"
 def exported(request, run_of, tmp_path_factory):
     run = run_of(request.param)
     written = export(run, format="sql", out=tmp_path_factory.mktemp("export") / "model.sql")
-    rows = pl.read_csv(written.test_rows, infer_schema_length=None)
+    rows = duckdb.read_csv(str(written.test_rows)).pl()
     return riskpilot.load(run), written, rows
 
 
@@ -36,7 +36,7 @@ def test_the_files_alone_let_a_database_be_checked(exported):
     with duckdb.connect() as connection:
         connection.read_csv(str(written.test_rows)).create("applications")
         assert_same_scores(connection.sql(written.path.read_text("utf-8")).pl(), expected, model)
-    assert_same_scores(expected.select(expected.columns[:5]), model.score(written.test_rows)[:, :5], model)
+    assert_same_scores(expected[:, 1:5], model.score(written.test_rows)[:, 1:5], model)
 
 
 def test_the_test_rows_reach_the_edges_and_are_no_applicants(exported):

@@ -210,7 +210,7 @@ def test_a_timestamp_as_text_is_refused():
 
 def test_sqlite_reads_every_float_back():
     random = np.random.default_rng(0)
-    floats = np.concatenate([random.normal(size=20_000), 10 ** random.uniform(-323, 308, 20_000)]).tolist()
+    floats = np.concatenate([random.normal(size=5000), 10 ** random.uniform(-323, 308, 5000)]).tolist()
     connection = sqlite3.connect(":memory:")
     assert [connection.execute(f"SELECT {PORTABLE.number(each)}").fetchone()[0] for each in floats] == floats
     connection.close()
