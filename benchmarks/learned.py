@@ -19,6 +19,7 @@ import yaml
 import riskpilot
 from benchmarks.learned_books.trials import learn, share_of_gap, with_near_copies, with_shuffled_labels
 from benchmarks.timing import median_seconds
+from examples.taiwan.months import as_history
 from riskpilot.data.learned_spec import METHODS
 from riskpilot.training.learned.results import Gain
 from riskpilot.training.learned.trial import helps
@@ -147,25 +148,9 @@ def _tried_on_example(name, copies, addition):
         } | addition
         if name == "taiwan":
             spec["histories"] = {"months": {"key": "ID", "time": {"column": "month", "unit": "months"}}}
-            tables["months"] = _taiwan_months(Path(folder, spec["applications"]["file"]))
+            tables["months"] = as_history(Path(folder, spec["applications"]["file"]))
         path.write_text(yaml.safe_dump(spec, sort_keys=False))
         return _tried(spec, tables, path)
-
-
-def _taiwan_months(path):
-    """September, the last month, is 0."""
-    wide = pl.read_csv(path, infer_schema_length=None)
-    return pl.concat(
-        wide.select(
-            "ID",
-            month=pl.lit(-back),
-            status=f"X{6 + back}",
-            bill=pl.col(f"X{12 + back}").cast(pl.Float64),
-            paid=pl.col(f"X{18 + back}").cast(pl.Float64),
-            utilisation=pl.col(f"X{12 + back}") / pl.col("X1"),
-        )
-        for back in range(6)
-    )
 
 
 def _one_applicant(book):

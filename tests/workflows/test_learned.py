@@ -92,7 +92,7 @@ def test_a_new_policy_keeps_the_learned_feature_but_may_not_name_it(run, tmp_pat
     assert model.fingerprint == run.model.fingerprint
     assert model.score(run.applications)["pd"].equals(run.scores["pd"])
     policy = {"approve": {"pd": 0.2}, "rules": [{"reason": "Documents", "decline_if": "documents > 0"}]}
-    with pytest.raises(InputError, match='"documents". It comes from a learned feature'):
+    with pytest.raises(InputError, match=r'"documents"\. It comes from a learned feature'):
         riskpilot.apply_policy(run.folder / "run", policy, out=tmp_path / "other")
 
 

@@ -161,7 +161,7 @@ class Model:
                 "This model's policy has no  money:  section. Add one, and apply it with  riskpilot policy"
             )
         table, built = self.build(applications, tables, keep, encoding)
-        self.warn_of_guesses(built.columns, table.height)
+        self.warn_of_guesses(built.features, built.columns)
         copied = {column: table.as_given(column) for column in [*self._id_in(table), *keep]}
         scores = self.decide(built.columns, height=table.height)
         if money and self.policy and self.policy.money:
@@ -270,10 +270,10 @@ class Model:
                 respellings |= {name: new} if new else {}
         return respellings
 
-    def warn_of_guesses(self, columns: Columns, height: int) -> None:
-        read = [each.name for each in self.card.plan.features]
-        read += [name for term in self.learned_terms.values() for name in term.inputs]
-        given = inputs_for(Needs(columns=tuple(read)), columns, height)
+    def warn_of_guesses(self, given: pl.DataFrame, columns: Columns) -> None:
+        """`given` has the features, and `columns` what the learned terms read."""
+        if behind := tuple(name for term in self.learned_terms.values() for name in term.inputs):
+            given = given.with_columns(inputs_for(Needs(columns=behind), columns, given.height))
         for feature, new in self._respellings(given.to_dict(), given.columns).items():
             _log.warning(f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training.")
             given = given.with_columns(given[feature].replace(new))

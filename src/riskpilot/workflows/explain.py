@@ -42,7 +42,7 @@ def explain(
     id_column = model.card.plan.id if model.card.plan.id in (*table.keys, *table.columns) else None
     place = _place_of_row(table, row) if id is None else _place_of_id(table, id_column, str(id))
     application = {name: values.slice(place, 1) for name, values in built.columns.items()}
-    model.warn_of_guesses(application, 1)
+    model.warn_of_guesses(built.features.slice(place, 1), application)
     explanation = explain_decision(model, application)
 
     def score_again(changed: Columns) -> pl.DataFrame:
