@@ -33,6 +33,7 @@ from riskpilot.training.learned.history_survey import details_of, in_words, name
 _LATENESS = Vocabulary("late lateness dpd overdue arrears shortfall pastdue delinq* missed default*")
 _MOST_LOANS_OF_ONE = 100
 _MOST_PROPOSALS = 2
+_MOST_STRANGERS = 0.1
 _SECONDS_PER_ROW = 5e-7
 
 
@@ -108,12 +109,13 @@ def fit(
     feature = Feature(
         name=name,
         kind="number",
-        description="Loans like this one have more often fallen behind, judged mainly by "
+        description="Lateness of earlier loans that resemble this one in "
         + in_words([words[each] for each in forests.main_inputs]),
         source=sources_of([each for each in inputs if each.name in forests.shipped.inputs]),
     )
     mapping = ", ".join(new if new == old else f"{new} as {old}" for new, old in spec.columns.items())
     summary = f"{counted(forests.rounds, 'tree')}, reading {mapping}. {account}"
+    summary += _strangers(frame, own.frame, inputs)
     summary += " The time ran out before the trees were done." if forests.interrupted else ""
     scores = pl.Series(name, forests.out_of_fold(own.frame[list(spec.columns)], own.folds))
     return Candidate((feature,), TermFeatures({name: forests.shipped}), {name: scores}, summary=summary)
@@ -196,6 +198,23 @@ def _as(feature: Feature, values: pl.Series, special: Mapping[str, tuple[float, 
     """A special code that the application's feature does not have is a null."""
     codes = [code for code in special.get(values.name, ()) if code not in feature.special]
     return values.set(values.is_in(codes).fill_null(False), None) if codes else values
+
+
+def _strangers(loans: pl.DataFrame, applications: pl.DataFrame, inputs: tuple[Feature, ...]) -> str:
+    """Other units or other spellings would make the mapping wrong without making it fail."""
+    found = []
+    for feature in inputs:
+        old, new = (frame[feature.name].drop_nulls() for frame in (loans, applications))
+        if feature.kind == "category" or not len(old):
+            inside = new.is_in(old.unique().implode())
+        else:
+            old, new = (each.filter(~each.is_in(feature.special)) for each in (old, new))
+            inside = new.is_between(old.min(), old.max()).fill_null(False)
+        if (outside := int((~inside).sum())) > _MOST_STRANGERS * len(new):
+            found.append(f"{outside / len(new):.0%} in {quoted(feature.name)}")
+    if not found:
+        return ""
+    return f" Applications lie outside what the earlier loans had: {in_words(found)}. Check the mapping."
 
 
 def _against_mapping(ground: Ground, history: str, feature: str, column: str) -> str | None:

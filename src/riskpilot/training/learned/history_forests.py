@@ -20,7 +20,7 @@ from riskpilot.training.budget import Budget
 MOST_TRAINING_ROWS = 200_000
 FEWEST_OF_EACH_OUTCOME = 20
 _MOST_ROUNDS = 400
-_SECONDS_PER_VALUE = 8e-7
+_SECONDS_PER_VALUE = 3e-7
 _MAIN_SHARE = 0.1
 
 
@@ -49,7 +49,7 @@ class Forests:
 
 
 def too_few(outcomes: Flags, folds: Integers) -> bool:
-    return min(outcomes.sum(), (~outcomes).sum()) < FEWEST_OF_EACH_OUTCOME or folds.min() == folds.max()
+    return int(min(outcomes.sum(), (~outcomes).sum())) < FEWEST_OF_EACH_OUTCOME or not np.ptp(folds)
 
 
 def growing_seconds(rows: int, inputs: int, folds: int) -> float:

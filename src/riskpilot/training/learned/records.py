@@ -29,7 +29,7 @@ from riskpilot.training.learned.history_survey import details_of, in_words, name
 
 _MOST_SUMMARIES = 24
 _MOST_LEARNED_OF_ONE = 32
-_SECONDS_PER_ROW = 1.5e-6
+_SECONDS_PER_ROW = 4e-7
 _WORDS = {
     "mean": "Risk shown by the typical record in {}",
     "max": "Risk shown by the least favourable record in {}",
