@@ -23,6 +23,8 @@ from riskpilot.training.results import TrainingResults
 
 PEERS = {"fast": None, "standard": ("catboost",), "best": ("autogluon", 180)}
 SPEED_TARGET = 2
+FLATTERS_RATIOS = "polish"
+"""Ratios of its columns show how the file was put together, which goes with the outcome."""
 DEFAULTS_TO_JUDGE_A_SLOPE = 500
 
 
@@ -75,6 +77,10 @@ def _beside_its_peer(preset, paths):
             yield f"{peer}, {path.stem}: {theirs[-1]}"
     own = Figures.overall(ours)
     yield f"{preset}, all sets: {own}"
+    sound = [place for place, path in enumerate(paths) if path.stem != FLATTERS_RATIOS]
+    for name, figures in ((preset, ours), (peer, theirs)):
+        if figures:
+            yield f"{name}, without {FLATTERS_RATIOS}: {Figures.overall([figures[place] for place in sound])}"
     if peer:
         other = Figures.overall(theirs)
         yield f"{peer}, all sets: {other}"

@@ -1,5 +1,6 @@
 """Presets, ratios and blends through the public interface, on a simulated book."""
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -8,6 +9,8 @@ from scipy.special import expit, logit
 import riskpilot
 from riskpilot import InputError
 from riskpilot.training.results import TrainingResults
+from riskpilot.workflows.evidence import read_portfolio
+from riskpilot.workflows.export import export
 
 TRAINING = 3000
 WEIGHTS = {"weights": {"lightgbm": 3, "logistic": 1}}
@@ -100,6 +103,21 @@ def test_a_saved_blend_scores_as_it_was_evaluated_alone_or_in_a_batch(standard):
     assert batch["reason_1"].str.contains("(?i)relative to").any()
 
 
+def test_a_blends_sql_derives_its_ratios_and_its_reasons_add_up(standard, tmp_path):
+    model = riskpilot.load(standard[1])
+    book = BOOK.with_columns(BOOK["total debt"].clone().scatter([0, 1], [0.0, None]))
+    export(model, format="sql", out=tmp_path / "model.sql")
+    with duckdb.connect() as database:
+        database.register("applications", book)
+        from_sql = database.sql((tmp_path / "model.sql").read_text()).pl()
+    scores = model.score(book)
+    np.testing.assert_allclose(from_sql["pd"], scores["pd"], rtol=0, atol=1e-9)
+    assert from_sql["decision"].equals(scores["decision"])
+    features = read_portfolio(standard[1]).features
+    total = model.explainer.contributions(features).sum(axis=1) + model.explainer.baseline
+    np.testing.assert_allclose(total, model.log_odds(features), rtol=0, atol=1e-9)
+
+
 def test_a_blends_pds_are_probabilities(standard):
     results, run = standard
     rows = evidence(run, "out_of_fold")
@@ -148,6 +166,18 @@ def test_no_ratio_goes_round_a_restriction(train, options):
     assert not [each for each in results.modelling.ratios or () if "income" in each.expression]
 
 
+def test_the_verdict_warns_of_a_ratio_that_gives_the_outcome_away(train, standard):
+    restated = pl.col("total debt") * pl.when(pl.col("bad") & (pl.int_range(pl.len()) % 4 > 0)).then(
+        1.001
+    ).otherwise(1)
+    results, _ = train(BOOK.with_columns(restated=restated), models=["lightgbm"], leak_guard=False)
+    [warning] = results.modelling.warnings
+    assert warning in results.verdict.warnings
+    assert warning.startswith("Automatic ratios cut the out-of-fold log loss of lightgbm by")
+    assert "restated" in warning
+    assert standard[0].modelling.warnings == ()
+
+
 def test_no_ratio_is_made_from_a_quotient(train):
     results, _ = train(own={"derive": {"monthly": "income / 12"}}, models=["lightgbm"])
     assert results.modelling.ratios
@@ -168,7 +198,10 @@ def test_reject_inference_refits_every_member_of_a_blend(train):
 
 def test_best_tunes_a_named_model_and_a_trial_budget_reproduces(train):
     (results, run), (_, again) = (
-        train(spec={"tuning": {"trials": 2}}, preset="best", models=["lightgbm"]) for _ in range(2)
+        train(
+            spec={"tuning": {"trials": 2}, "modelling": {"learn": False}}, preset="best", models=["lightgbm"]
+        )
+        for _ in range(2)
     )
     assert list(results.models) == ["lightgbm"]
     assert [len(search.trials) for search in results.tuning.searches] == [2]

@@ -69,6 +69,11 @@ def print_training(results: "TrainingResults", run: Path) -> None:
         print_item(f"Warning: {warning}")
     for variant in results.variants.variants.values() if results.variants else ():
         print_item(f"{variant.finding} Its run: {run / variant.folder}")
+    if results.learned:
+        print_paragraph(results.learned.headline)
+        print_items(
+            [f"Not tried, {each.name or each.method}: {each.reason}" for each in results.learned.not_tried]
+        )
     print_policy(results.decisions.policy)
     print(f"\nReport: {run / 'report.html'}")
 

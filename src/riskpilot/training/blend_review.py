@@ -32,7 +32,7 @@ def with_blend(
     best = contest.champion
     loss, to_beat = calibrated.log_loss, contest.calibrated[best].log_loss
     kept = bool(given) or (len(mixed.members) > 1 and loss < to_beat)
-    figures = f"an out-of-fold log loss of {loss:.4f}, against {to_beat:.4f} for {best}, the best model alone"
+    figures = f"an out-of-fold log loss of {loss:.5f}, against {to_beat:.5f} for {best}, the best model alone"
     if given:
         finding = f"The blend is champion because the spec sets its weights. It has {figures}."
     elif kept:

@@ -41,3 +41,4 @@ class ModellingResults(Record):
     blend: BlendResults | None
     stack: StackResults | None = None
     notes: tuple[str, ...]
+    warnings: tuple[str, ...] = ()

@@ -1,6 +1,7 @@
 """What a model's documentation says beside its figures: purpose, data, limits and how to reproduce it."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from platform import python_version
@@ -44,15 +45,21 @@ def document(
     )
     models = f" --models {','.join(names)}" if names else ""
     split = " --split-from EARLIER_RUN" if reused_split else ""
-    extras = [name for name in ("xgboost", "catboost") if name in learners]
-    libraries = [*_LIBRARIES, *extras, *(["optuna"] if tuned else [])]
+    # By module, as XGBoost comes in more than one distribution.
+    modules = [
+        *(name for name in ("xgboost", "catboost") if name in learners),
+        *(["optuna"] if tuned else []),
+    ]
+    extras = {name: import_module(name).__version__ for name in modules}
     return Documentation(
         purpose=inputs.spec.purpose,
         tables=tables,
         limits=tuple(_limits(book, model)),
         spec=_spec_as_run(inputs),
         command=f"riskpilot train spec.yaml{models}{split} --out RUN",
-        versions={"python": python_version()} | {library: version(library) for library in libraries},
+        versions={"python": python_version()}
+        | {library: version(library) for library in _LIBRARIES}
+        | extras,
     )
 
 

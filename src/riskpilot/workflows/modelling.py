@@ -13,6 +13,7 @@ from riskpilot.training.blend_review import with_blend
 from riskpilot.training.contest import Contest
 from riskpilot.training.modelling_results import ModellingResults, RatioResults
 from riskpilot.training.presets import MOST_LEAVES, fit_preset
+from riskpilot.training.ratio_gain import suspicious_ratios
 from riskpilot.training.ratios import Ratio, Ratios, find_ratios
 from riskpilot.training.rejects.results import RejectInference
 from riskpilot.training.selection.results import Selection
@@ -40,9 +41,8 @@ class Modelled:
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            text for each in (self.learning.results, self.results.stack) if each for text in each.warnings
-        ]
+        parts = (self.results, self.learning.results, self.results.stack)
+        return [text for each in parts if each for text in each.warnings]
 
 
 def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: Progress) -> Modelled:
@@ -74,6 +74,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
         seed=spec.seed,
         progress=progress,
     )
+    warnings = suspicious_ratios(contest, ratios.expressions, seed=spec.seed)
     contest, tuning = tuner.improve(contest, progress)
     blend = None
     if own.weights or (thorough and not names if own.blend is None else own.blend):
@@ -101,6 +102,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
         blend=blend,
         stack=stack,
         notes=tuple(notes),
+        warnings=tuple(warnings),
     )
     return Modelled(_with(book, used), contest, results, selection, tuning, rejects, learning)
 
