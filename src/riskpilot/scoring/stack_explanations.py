@@ -42,7 +42,11 @@ def stack_reference(
     return pooled.with_segments({place: own[place] for place in sorted(own) if pd_of(own[place]) <= highest})
 
 
-def require_stack_reference(stacking: Stacking, reference: Reference) -> None:
+def require_reference_of(stacking: Stacking | None, reference: Reference) -> None:
+    if stacking is None:
+        if reference.summary.stack:
+            raise ValueError("the reference was made for a stack")
+        return
     own = reference.segments
     if not all(0 <= place < len(stacking.segments) for place in own) or any(
         len(_means(each).modules) != len(stacking.modules) for each in (reference, *own.values())

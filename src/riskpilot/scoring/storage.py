@@ -19,7 +19,7 @@ from riskpilot.scoring.expert import load_expert_scorecard
 from riskpilot.scoring.explanations import reference_from_data, reference_to_data
 from riskpilot.scoring.model import Model, ModelCard
 from riskpilot.scoring.policy import Policy
-from riskpilot.scoring.stack_explanations import require_stack_reference
+from riskpilot.scoring.stack_explanations import require_reference_of
 from riskpilot.scoring.stacking import Stacking
 from riskpilot.scoring.terms import term_from_data, term_to_data
 
@@ -160,8 +160,7 @@ def _assemble(files: dict[str, bytes]) -> Model:
         return Model(document.card, terms, learned=learned, stacking=document.stacking)
     policy = Policy.model_validate_json(files[_POLICY])
     reference = reference_from_data(json.loads(files[_REFERENCE]), arrays["reference"], terms)
-    if document.stacking:
-        require_stack_reference(document.stacking, reference)
+    require_reference_of(document.stacking, reference)
     worded = sorted(factor.feature for factor in policy.reasons.factors) if policy.reasons else None
     if not yielded.issuperset(policy.inputs) or worded != sorted(
         {x for _, each in terms for x in each.inputs}
