@@ -20,7 +20,14 @@ from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, kernel, slices
 
 _ROWS_PER_TASK = 65_536
-AGE, GAP = "age", "gap"
+_AGE, _GAP = "age", "gap"
+
+
+def timing_of(ages: Floats, offsets: Integers) -> pl.DataFrame:
+    """In days: each row's age at the decision, and the gap since the row before, which a first row lacks."""
+    gaps = -np.diff(ages, prepend=np.nan)
+    gaps[offsets[:-1][np.diff(offsets) > 0]] = np.nan
+    return pl.DataFrame({_AGE: ages, _GAP: gaps})
 
 
 class SequenceLayout(Record):
@@ -29,7 +36,7 @@ class SequenceLayout(Record):
     history: str
     rows: int = Field(ge=1, le=MOST_ROWS)
     timing: Encoding
-    """Of a row's `AGE` at the decision and its `GAP` since the row before, both in days."""
+    """Of what `timing_of` gives."""
     encoding: Encoding
     units: int = Field(ge=1)
     networks: int = Field(ge=1)
@@ -47,10 +54,7 @@ class SequenceLayout(Record):
         lengths = records.offsets[applications + 1] - starts
         offsets = np.append(0, lengths.cumsum())
         rows = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
-        ages = records.ages[rows]
-        gaps = -np.diff(ages, prepend=np.nan)
-        gaps[offsets[:-1][lengths > 0]] = np.nan
-        parts = [self.timing.scale(self.timing.read(pl.DataFrame({AGE: ages, GAP: gaps})))]
+        parts = [self.timing.scale(self.timing.read(timing_of(records.ages[rows], offsets)))]
         if self.encoding.inputs:
             parts.append(self.encoding.scale(self.encoding.read(records.frame[rows])))
         return np.hstack(parts), offsets
@@ -64,10 +68,10 @@ class SequenceModel:
     """The mean log-odds of the networks, one from each fold. Null for an application without rows."""
 
     def __init__(self, layout: SequenceLayout, arrays: Arrays) -> None:
-        if not {AGE, GAP}.issuperset(layout.timing.features) or any(
+        if not {_AGE, _GAP}.issuperset(layout.timing.features) or any(
             each.column.kind != "quantity" for each in layout.timing.inputs
         ):
-            raise ValueError(f"a sequence's timing reads only the quantities {AGE} and {GAP}")
+            raise ValueError(f"a sequence's timing reads only the quantities {_AGE} and {_GAP}")
         count, units = layout.networks, layout.units
         shapes = {
             "from_input": (count, layout.width, 3 * units),

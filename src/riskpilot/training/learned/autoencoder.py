@@ -33,7 +33,7 @@ from riskpilot.training.learned.networks.lessons import (
     usual_steps,
 )
 
-_UNITS, _WIDEST, _WIDEST_BOTTLENECK = 48, 256, 24
+_UNITS, _WIDEST, _WIDEST_BOTTLENECK, _PENALTY = 48, 256, 24, 50.0
 _FEWEST_NUMBERS, _FEWEST_GOOD = 4, 100
 _MOST_EXAMPLES, _MOST_FOR_MOMENTS = 60_000, 10_000
 _LEAST_USUAL_ERROR = 0.2
@@ -97,6 +97,7 @@ def fit(
         lambda fold, places: (inputs[places], targets[places]),
         np.ones(len(inputs)) if rows.weights is None else rows.weights[sample[good]],
         lessons,
+        penalty=_PENALTY,
         seed=ground.seed,
         budget=budget.share(_SHARE_FOR_DESCENT),
         advance=advance,

@@ -16,7 +16,7 @@ from riskpilot.features.catalogue import Feature
 from riskpilot.features.records import Records, visible_records
 from riskpilot.scoring.columns import Quantity
 from riskpilot.scoring.learned.network_inputs import Encoding, Input
-from riskpilot.scoring.learned.sequence import AGE, GAP, SequenceLayout, SequenceModel
+from riskpilot.scoring.learned.sequence import SequenceLayout, SequenceModel, timing_of
 from riskpilot.stats.arrays import Integers
 from riskpilot.training.budget import Budget
 from riskpilot.training.glossary import spelled_out
@@ -34,21 +34,16 @@ from riskpilot.training.learned.networks.lessons import (
 if TYPE_CHECKING:
     from riskpilot.training.learned.networks.descent import Batch
 
-_UNITS, _WIDEST = 16, 64
+_UNITS, _WIDEST, _PENALTY = 16, 64, 2000.0
 _FEWEST_OF_EACH_OUTCOME = 20
 _FEWEST_ROWS_PROPOSED, _MOST_PROPOSALS = 4, 3
 _MOST_ROWS_FOR_INPUTS, _MOST_CELLS = 200_000, 100_000_000
 _SHARE_FOR_DESCENT = 0.85
 _SECONDS_TO_COMPILE, _SECONDS_PER_STEP_AND_ROW, _SECONDS_PER_RECORD = 3.0, 2e-4, 2e-6
 
-_DAYS = (0, 1, 3, 7, 15, 31, 63, 127, 255, 511, 1023, 2047, 4095)
-_TIMING = Encoding(
-    inputs=tuple(
-        # On a fixed scale of logarithms. Normal scores would make much of a month's 30 or 31 days.
-        Input(column=Quantity(feature=name), knots=_DAYS, scores=[(at - 6) / 2 for at in range(len(_DAYS))])
-        for name in (AGE, GAP)
-    )
-)
+_DAYS = 2.0 ** np.arange(14) - 1
+_LEAST_DOUBLINGS = 0.5
+"""The least spread that times are scaled by. Without it, much would be made of a month's 30 or 31 days."""
 
 
 def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
@@ -88,12 +83,12 @@ def fit(
     name: str, spec: SequenceSpec, ground: Ground, budget: Budget, advance: Callable[[float], None]
 ) -> Candidate | Unsuitable:
     rows, held_out = ground.rows, ground.rows.held_out()[:-1]
-    chosen, longest = _choose_inputs(spec, ground)
+    chosen, timing, longest = _choose_inputs(spec, ground)
     layout = SequenceLayout(
         output=name,
         history=spec.history,
         rows=max(longest, 1),  # No network has learned what to do further into a history.
-        timing=_TIMING,
+        timing=timing,
         encoding=chosen.encoding,
         units=_UNITS,
         networks=len(held_out),
@@ -127,6 +122,7 @@ def fit(
         batch_of,
         weights,
         lessons,
+        penalty=_PENALTY,
         seed=ground.seed,
         budget=budget.share(_SHARE_FOR_DESCENT),
         advance=advance,
@@ -165,14 +161,22 @@ def padded_steps(
     return padded
 
 
-def _choose_inputs(spec: SequenceSpec, ground: Ground) -> tuple[ChosenInputs, int]:
-    """Also the most rows that any application has to read."""
+def _choose_inputs(spec: SequenceSpec, ground: Ground) -> tuple[ChosenInputs, Encoding, int]:
+    """How the columns and the times are read, and the most rows that any application has."""
     columns = [*dict.fromkeys(spec.columns or ground.readable(spec.history))]
     records = visible_records(ground.linker, spec.history, columns, most=spec.rows)
     sample = sample_of(np.arange(len(records.ages)), _MOST_ROWS_FOR_INPUTS, ground.seed)
     people = people_of(ground.rows)[records.owners[sample]]
     chosen = choose_inputs(records.frame[sample], records.special, people, widest=_WIDEST)
-    return chosen, int(np.diff(records.offsets).max())
+    timing = tuple(_in_logarithms(days) for days in timing_of(records.ages, records.offsets)[sample])
+    return chosen, Encoding(inputs=timing), int(np.diff(records.offsets).max())
+
+
+def _in_logarithms(days: pl.Series) -> Input:
+    doublings = np.log2(1 + days.drop_nans().to_numpy())
+    mean, spread = (doublings.mean(), doublings.std()) if len(doublings) else (0, 0)
+    scores = np.clip((np.log2(1 + _DAYS) - mean) / max(spread, _LEAST_DOUBLINGS), -4, 4)
+    return Input(column=Quantity(feature=days.name), knots=_DAYS.tolist(), scores=scores.tolist())
 
 
 def _coverage(history: str, ground: Ground) -> tuple[int, int]:

@@ -4,6 +4,7 @@ Batches have one shape, so a step is compiled once for all folds. Every random n
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
@@ -23,9 +24,11 @@ from riskpilot.training.learned.networks.lessons import BATCH, MOST_STEPS, Endin
 Network = TypeVar("Network", bound=eqx.Module)
 Batch = tuple[NDArray[Any], ...]
 """The arguments of a network's `loss`, by examples."""
+_State = tuple[Any, Any, Any]
+"""The network, its moving average, and the optimiser's moments."""
 
-_OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.adamw(0.01, b2=0.99, weight_decay=0.02))
-_AVERAGING = 0.1
+_LEARNING_RATE, _MOST_DECAY = 0.02, 1.0
+_AVERAGING = 0.05
 """The weights that are judged and kept are a moving average, which takes out the noise of the last steps."""
 _STEPS_PER_CHECK, _PATIENCE, _LEAST_PROGRESS = 20, 120, 0.002
 
@@ -36,17 +39,21 @@ def train_networks(
     weights: Floats,
     lessons: Sequence[Lesson],
     *,
+    penalty: float,
     seed: int,
     budget: Budget,
     advance: Callable[[float], None],
 ) -> tuple[list[Network], list[Ending]]:
-    """`build` takes a `key`; `batch_of` takes a fold's number and places among the examples."""
+    """`build` takes a `key`; `batch_of` takes a fold's number and places among the examples.
+
+    Weights decay by `penalty` over the number of examples, so a small book is held back more.
+    """
     shapes = eqx.filter_eval_shape(lambda: build(key=jax.random.key(0)))
     finished, ones = count(1), np.ones(BATCH, np.float32)
 
     # Compiled here, so that no fold spends its time on it, and no two threads do it at once.
     first, some = _at_random(shapes, np.random.default_rng(seed)), np.resize(lessons[0].learning, BATCH)
-    _step(_start(first), batch_of(0, some), ones)
+    _step(_start(first), batch_of(0, some), ones, _MOST_DECAY)
     _loss(first, batch_of(0, some), ones)
 
     def train(fold: int) -> tuple[Network, Ending]:
@@ -54,9 +61,8 @@ def train_networks(
         random = np.random.default_rng([seed, fold])
         # Scaled within the lesson, so that nothing about the fold's own rows reaches its network.
         scaled = (weights / weights[lessons[fold].learning].mean()).astype(np.float32)
-        found = _descend(
-            _at_random(shapes, random), lambda rows: batch_of(fold, rows), scaled, lessons[fold], random, own
-        )
+        decay, start = min(penalty / len(lessons[fold].learning), _MOST_DECAY), _at_random(shapes, random)
+        found = _descend(start, partial(batch_of, fold), scaled, lessons[fold], decay, random, own)
         advance(next(finished) / len(lessons))
         return found
 
@@ -73,6 +79,7 @@ def _descend(
     batch_of: Callable[[Integers], Batch],
     weights: NDArray[np.float32],
     lesson: Lesson,
+    decay: float,
     random: np.random.Generator,
     budget: Budget,
 ) -> tuple[Network, Ending]:
@@ -86,8 +93,7 @@ def _descend(
     mark, marked_at = np.inf, 0
     for step in range(1, MOST_STEPS + 1):
         rows = next(batches)
-        # Waiting for each step keeps the clock true, and the queue of batches short.
-        state = jax.block_until_ready(_step(state, batch_of(rows), weights[rows]))
+        state = _step(state, batch_of(rows), weights[rows], decay)
         late = budget.is_spent()
         if step % _STEPS_PER_CHECK and not late:
             continue
@@ -121,10 +127,14 @@ def _at_random(shapes: Network, random: np.random.Generator) -> Network:
     return network
 
 
+def _optimiser(decay: float) -> Any:
+    adam = optax.adamw(_LEARNING_RATE, b2=0.99, weight_decay=decay)
+    return optax.chain(optax.clip_by_global_norm(1.0), adam)
+
+
 @jax.jit
-def _start(network: Any) -> tuple[Any, Any, Any]:
-    """The network, its moving average, and the optimiser's state."""
-    return network, network, _OPTIMISER.init(network)
+def _start(network: Any) -> _State:
+    return network, network, _optimiser(0).init(network)
 
 
 @jax.jit
@@ -134,8 +144,8 @@ def _loss(network: Any, batch: Batch, weights: NDArray[np.float32]) -> Array:
 
 
 @jax.jit
-def _step(state: tuple[Any, Any, Any], batch: Batch, weights: NDArray[np.float32]) -> tuple[Any, Any, Any]:
+def _step(state: _State, batch: Batch, weights: NDArray[np.float32], decay: float) -> _State:
     network, average, moments = state
-    updates, moments = _OPTIMISER.update(jax.grad(_loss)(network, batch, weights), moments, network)
+    updates, moments = _optimiser(decay).update(jax.grad(_loss)(network, batch, weights), moments, network)
     network = optax.apply_updates(network, updates)
     return network, optax.incremental_update(network, average, _AVERAGING), moments
