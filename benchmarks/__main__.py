@@ -20,6 +20,9 @@ BENCHMARKS = (
     "berka_study",
     "rejects",
     "profit",
+    "presets",
+    "variants",
+    "learned",
 )
 
 names = sys.argv[1:] or BENCHMARKS
