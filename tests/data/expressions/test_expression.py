@@ -164,3 +164,8 @@ def test_random_text_gives_a_value_or_a_message():
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_DATA, (4 * 2**30, 4 * 2**30))
     fuzz()
+
+
+def test_a_pasted_text_matches_the_cell_as_it_is_read():
+    cells = pl.DataFrame({"s": ["K\u00f6ln Nord", "Bonn"]})
+    assert evaluate("s = 'Ko\u0308ln\u00a0Nord'", cells)[0].to_list() == [True, False]

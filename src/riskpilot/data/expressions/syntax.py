@@ -1,6 +1,7 @@
 """From SQL text to a small tree that holds only listed operations."""
 
 import logging
+import unicodedata
 from dataclasses import dataclass
 
 import sqlglot
@@ -17,6 +18,7 @@ DEEPEST_TREE = 200
 # SQLGlot logs a warning for statements that it does not know; the refusal below says it better.
 logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
+_PLAIN_SPACES = str.maketrans("\u00a0\u202f", "  ")
 _OPERANDS = {
     "between": ("this", "low", "high"),
     "substring": ("this", "start", "length"),
@@ -109,8 +111,10 @@ def _convert(node: exp.Expr, depth: int) -> Node:
             return _convert(node.this, depth + 1)
         case exp.Column() if not node.table and isinstance(node.this, exp.Identifier):
             return Node("column", word=node.name)
+        case exp.Literal() if node.is_string:  # As cells are read, or a pasted text would match none.
+            return Node("text", word=unicodedata.normalize("NFC", node.name).translate(_PLAIN_SPACES))
         case exp.Literal():
-            return Node("text" if node.is_string else "number", word=node.name)
+            return Node("number", word=node.name)
         case exp.Neg() if isinstance(node.this, exp.Literal) and node.this.is_number:
             return Node("number", word=f"-{node.this.name}")
         case exp.Boolean():
