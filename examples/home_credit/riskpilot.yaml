@@ -15,10 +15,10 @@ applications:
       (COALESCE(EXT_SOURCE_1, 0) + COALESCE(EXT_SOURCE_2, 0) + COALESCE(EXT_SOURCE_3, 0))
       / ((EXT_SOURCE_1 IS NOT NULL) + (EXT_SOURCE_2 IS NOT NULL) + (EXT_SOURCE_3 IS NOT NULL))
   descriptions:
-    credit_to_annuity: credit over annuity, roughly the term
-    credit_to_goods_price: credit over the price of the goods
-    annuity_to_income: annuity over income
-    debt_to_income: debt on active bureau credits over income
+    credit_to_annuity: credit relative to annuity, roughly the term
+    credit_to_goods_price: credit relative to the price of the goods
+    annuity_to_income: annuity relative to income
+    debt_to_income: debt on active bureau credits relative to income
     debt_to_credit: share of active bureau credit that is still owed
     external_score: mean of the external scores that are present
 
@@ -79,7 +79,7 @@ histories:
       - {where: refused, aggregates: [count, days_since_last]}
       - {where: approved, columns: [AMT_ANNUITY, CNT_PAYMENT, RATE_DOWN_PAYMENT, granted_to_asked], aggregates: mean}
     descriptions:
-      granted_to_asked: credit granted over credit asked for
+      granted_to_asked: credit granted relative to credit asked for
       AMT_ANNUITY: annuity
       CNT_PAYMENT: term in months
       RATE_DOWN_PAYMENT: rate of down payment
@@ -123,6 +123,6 @@ histories:
       - {columns: CNT_DRAWINGS_ATM_CURRENT, aggregates: mean, windows: 12m}
       - {columns: SK_DPD_DEF, aggregates: max}
     descriptions:
-      utilisation: balance over limit
+      utilisation: balance relative to limit
       CNT_DRAWINGS_ATM_CURRENT: cash withdrawals in the month
       SK_DPD_DEF: days past due

@@ -35,8 +35,8 @@ applications:
     X21: payment in June
     X22: payment in May
     X23: payment in April
-    utilisation: latest bill over the limit
-    mean_utilisation: mean bill over the limit
-    share_repaid: payments over the bills that they met
+    utilisation: latest bill relative to the limit
+    mean_utilisation: mean bill relative to the limit
+    share_repaid: payments relative to the bills that they met
     months_late: months late out of six
     worst_delay: longest delay in months

@@ -14,6 +14,7 @@ AGGREGATES = {
     "recent": Aggregate(statistic="mean", column="AMT_BAL", window="90d"),
     "whole": Aggregate(statistic="mean", column="AMT_BAL"),
     "arrears": Aggregate(statistic="mean", column="late", window="1y"),
+    "fees": Aggregate(statistic="share", column="kind", category="fee"),
     "since": Aggregate(statistic="days_since_last", where="late"),
     "worst": Aggregate(statistic="max", column="dpd", per="loan", then="mean"),
 }

@@ -50,3 +50,10 @@ def test_zero_is_not_low_where_the_reference_has_it_too():
 def test_having_a_value_may_matter_more_than_its_size(cost, expected):
     values = np.where(EVEN < 300, EVEN, np.nan)
     assert states(values, [150], np.where(EVEN < 300, cost + 1 - EVEN / 300, 0), [5]) == [expected]
+
+
+def test_a_share_without_records_is_not_said_to_have_no_history_of_its_category():
+    values = pl.Series(EVEN / 1_000)
+    feature = Feature(name="fees", kind="number", description="fees", source="")
+    factor = word_factor(feature, GLOSSARY, Observed(values, values, values, EVEN, ()), WordingSpec(), None)
+    assert factor.missing == 'Share of records with kind "fee" (cards): no records to work it out from'

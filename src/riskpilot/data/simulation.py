@@ -43,8 +43,8 @@ applications:
     monthly_income: stated monthly income
     months_employed: months with the present employer
     enquiries: credit enquiries in the last six months
-    instalment_to_income: monthly repayment of principal over income
-    debt_to_income: debt with other lenders over monthly income
+    instalment_to_income: monthly repayment of principal relative to income
+    debt_to_income: debt with other lenders relative to monthly income
 
 histories:
   payments:                         # instalments on loans with this lender
@@ -87,7 +87,7 @@ histories:
       - {{columns: [utilisation, in_arrears], aggregates: mean, windows: [3m, exponential 6m]}}
       - {{columns: utilisation, aggregates: [max, trend], windows: 12m}}
       - {{columns: balance, aggregates: last, windows: 3m, per: bureau_id, then: sum}}
-    descriptions: {{utilisation: balance over credit limit, in_arrears: in arrears}}
+    descriptions: {{utilisation: balance relative to credit limit, in_arrears: in arrears}}
 """
 
 # Days are counted from 1970, as Polars counts them.

@@ -93,6 +93,8 @@ def _absence(feature: Feature, aggregate: Aggregate | None, glossary: Glossary) 
         return "no history"
     if aggregate is None:
         return "missing or cannot be calculated" if glossary.pair(feature.name) else "missing"
+    if aggregate.category is not None:  # "No history" would be read as none of that category.
+        return "no records to work it out from"
     too_little = aggregate.statistic in _NEED_SEVERAL_ROWS or aggregate.then in _NEED_SEVERAL_ROWS
     return "too little history" if too_little or aggregate.monthly else "no history"
 
@@ -110,7 +112,7 @@ def _as_value(feature: Feature, key: str, seen: Observed) -> float | str:
 
 
 def _quantities(column: pl.Series, special: Sequence[float]) -> Floats:
-    values: Floats = column.drop_nulls().to_numpy()
+    values: Floats = (column.drop_nulls() if column.has_nulls() else column).to_numpy()
     return values[~np.isin(values, special)] if special else values
 
 

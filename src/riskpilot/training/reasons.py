@@ -15,6 +15,7 @@ from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.training.glossary import Glossary, spelled_out
 from riskpilot.training.portfolio import Portfolio
 from riskpilot.training.reason_texts import Observed, coded, word_factor
+from riskpilot.training.two_samples import sample_rows
 
 FEWEST_APPLICANTS = 20
 """Nothing that is saved or shown describes fewer."""
@@ -30,10 +31,7 @@ Entry = TypeVar("Entry")
 
 def training_sample(portfolio: Portfolio, most: int = _MOST_STUDIED) -> Integers:
     """Places among all applications."""
-    rows = portfolio.training.rows
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.random.default_rng(portfolio.seed).choice(len(rows), most, replace=False))]
+    return sample_rows(portfolio.training.rows, most, portfolio.seed)
 
 
 def reference_rows(
