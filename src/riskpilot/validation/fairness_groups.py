@@ -1,6 +1,7 @@
 """The groups that a protected column holds. No label is a value that only a few people have."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -32,6 +33,7 @@ _MOST_CODES, _BANDS = 20, 5
 _SHORTEST_NUMBERING = 100_000
 
 
+@lru_cache(maxsize=4096)
 def named_like_age(text: str) -> bool:
     """Whether a name or a description speaks of the applicant's own age or birth.
 

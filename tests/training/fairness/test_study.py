@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
+import riskpilot
 from riskpilot.training.fairness.age import check_age, find_ages
 from riskpilot.training.fairness.results import FairnessResults
 from riskpilot.training.fairness.study import study_fairness
@@ -131,3 +132,20 @@ def test_a_protected_date_of_birth_is_audited_in_bands_of_age(tmp_path):
     groups = found.attributes["born_on"].training.groups
     assert [group.label for group in groups][-2:] == ["55 to 61", "62 and over"]
     assert not found.age_rules
+
+
+def test_a_model_without_inputs_has_no_stand_ins(planted):
+    model, portfolio = planted
+    card = model.card.model_copy(update={"plan": model.card.plan.restricted_to([])})
+    own = studied(replace(model, card=card), portfolio).attributes["sex"]
+    assert own.training.worst.label == "f"
+    assert (own.proxies, own.search) == (None, None)
+
+
+def test_a_rule_on_age_is_not_passed_in_silence(tmp_path):
+    frame = simulated_applicants(1000).with_columns(age=np.resize(np.arange(20, 80), 1000))
+    train_on(frame, tmp_path, ignore=["number", "age"])
+    policy = {"rules": [{"decline_if": "age > 70", "reason": "Age"}], "approve": {"pd": 0.3}}
+    found = riskpilot.apply_policy(tmp_path / "run", policy, out=tmp_path / "new").decisions.fairness
+    assert found.age_findings[-1].level == "check"
+    assert found.age_findings[-1].text.startswith('The policy reads "age"')

@@ -117,6 +117,20 @@ def age_findings(model: Model, portfolio: Portfolio, rules: list[AgeRule]) -> li
     return findings or [Finding(level="note", text=nothing)]
 
 
+def policy_age_findings(model: Model, portfolio: Portfolio) -> list[Finding]:
+    """The rule is checked on PDs, and a knock-out on age would pass it unseen."""
+    read = model.card.plan.derivations.ancestry(model.policy.columns if model.policy else ())
+    held = sorted(read & {*portfolio.features.columns, *portfolio.others.columns})
+    ages = [name for name in _named_like_age(portfolio, held) if name in read]
+    if not ages:
+        return []
+    text = (
+        f"The policy reads {listed(ages)}, and the check on age covers the model alone. Check by hand that "
+        f"no rule or segment counts against applicants of {ELDERLY} and over."
+    )
+    return [Finding(level="check", text=text)]
+
+
 def _verdict(rule: AgeRule) -> Finding:
     if not rule.disadvantaged:
         text = (

@@ -32,9 +32,11 @@ class BinnedSample:
             firsts = np.unique(cohort.customers[places], return_index=True)[1]
             places = np.random.default_rng(portfolio.seed).permutation(places[firsts])
         places = places[:_MOST_ROWS]
+        if not features:
+            return cls(places, (), np.empty((0, len(places)), np.int16))
         frame = portfolio.features[[feature.name for feature in features]][cohort.rows[places]]
         bins = in_parallel(lambda each: bin_column(frame[each.name], each.special, most=_BINS), features)
-        codes = np.array([each.codes for each in bins], np.int16).reshape(len(features), len(places))
+        codes = np.array([each.codes for each in bins], np.int16)
         return cls(places, tuple(feature.name for feature in features), codes)
 
     def counts(self, rows: slice, classes: Integers, count: int) -> Integers:

@@ -10,7 +10,7 @@ from riskpilot.data.errors import listed
 from riskpilot.scoring.model import Model
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.training.fairness import findings
-from riskpilot.training.fairness.age import Age, age_findings, check_age, find_ages
+from riskpilot.training.fairness.age import Age, age_findings, check_age, find_ages, policy_age_findings
 from riskpilot.training.fairness.proxies import find_proxies
 from riskpilot.training.fairness.results import Attribute, FairnessResults, Search
 from riskpilot.training.fairness.sample import BinnedSample
@@ -58,7 +58,7 @@ def study_fairness(
         },
         untested=untested,
         age_rules=tuple(rules),
-        age_findings=tuple(age_findings(model, portfolio, rules)),
+        age_findings=(*age_findings(model, portfolio, rules), *policy_age_findings(model, portfolio)),
     )
 
 
