@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 
+import duckdb
 import numpy as np
 import polars as pl
 import pytest
@@ -13,6 +14,7 @@ from sklearn.metrics import confusion_matrix, precision_score, recall_score
 
 import riskpilot
 from riskpilot import InputError
+from riskpilot.cli.policy import print_policy
 from riskpilot.scoring.storage import model_files
 
 LOANS = 2000
@@ -312,7 +314,8 @@ def test_the_command_shows_the_swap_set_and_the_mistakes(runs, tmp_path):
 
 
 def test_the_new_run_can_be_validated(runs, tmp_path):
-    results = riskpilot.validate(runs / "logistic2", LOANS_FRAME.filter("held"), out=tmp_path / "found")
+    without_the_policys = LOANS_FRAME.filter("held").drop("bankrupt", "rate", "term")
+    results = riskpilot.validate(runs / "logistic2", without_the_policys, out=tmp_path / "found")
     assert results.models["logistic"].metrics["auc"].value > 0.65
 
 
@@ -340,3 +343,62 @@ def test_segments_without_training_rows_are_reported(runs, tmp_path):
     assert any("gets the whole book's cut-offs" in note for note in found.decisions.policy.notes)
     whole = riskpilot.load(runs / "logistic").policy.segments[-1]
     assert riskpilot.load(tmp_path / "run").policy.segments[-1] == whole
+
+
+def test_a_knock_out_ignores_letter_case_though_the_model_never_reads_its_column(tmp_path, caplog):
+    loans = LOANS_FRAME.with_columns(
+        state=np.resize(["NY", "CA", "CA"], LOANS), code=np.resize(["a", "A", "B"], LOANS)
+    )
+    policy = {
+        "rules": [
+            {"decline_if": "state = 'NY'", "reason": "Not licensed"},
+            {"review_if": "code = 'A'", "reason": "Code A"},
+        ],
+        "approve": {"pd": 1},
+    }
+    applications = SPEC["applications"] | {"ignore": ["bankrupt", "debt", "term", "state", "code"]}
+    found = train(tmp_path / "run", loans=loans, applications=applications, policy=policy).decisions.policy
+    assert any(note.startswith('"A" does not match "a", which "code" has in 500') for note in found.notes)
+    new = loans[:4].with_columns(
+        state=pl.Series(["ny", "CA", "CA", "NY"]), code=pl.Series(["B", "a", "A", "B"])
+    )
+    expected = ["decline", "approve", "review", "decline"]
+    assert riskpilot.load(tmp_path / "run").score(new)["decision"].to_list() == expected
+    assert '"state": read "ny" as "NY"' in caplog.text
+
+    riskpilot.export(tmp_path / "run", format="sql", out=tmp_path / "model.sql")
+    new.write_parquet(tmp_path / "new.parquet")
+    with duckdb.connect() as database:
+        database.execute("CREATE TABLE applications AS FROM read_parquet(?)", [str(tmp_path / "new.parquet")])
+        query = f"SELECT decision FROM ({(tmp_path / 'model.sql').read_text()})"
+        assert [row[0] for row in database.execute(query).fetchall()] == expected
+
+
+def test_the_money_shown_is_the_money_that_decided(runs, tmp_path):
+    policy = {
+        "rules": [{"decline_if": "expected_loss > 0", "reason": "Unsecured"}],
+        "approve": {"pd": 1},
+        "money": {"amount": "amount", "lgd": "IF(home = 'own', 0, 0.9)"},
+    }
+    riskpilot.apply_policy(runs / "logistic", policy, out=tmp_path / "run")
+    owner = LOANS_FRAME[:1].with_columns(home=pl.lit("OWN"))
+    scores = riskpilot.load(tmp_path / "run").score(owner, money=True)
+    assert scores.select("decision", "expected_loss").row(0) == ("approve", 0)
+    assert riskpilot.explain(tmp_path / "run", owner).money == {"expected_loss": 0}
+
+
+def test_a_pd_written_as_a_score_is_noted(runs, tmp_path):
+    found = riskpilot.apply_policy(runs / "logistic", {"approve": {"score": 0.2}}, out=tmp_path / "run")
+    assert "A score of 0.2 turns no training row away" in found.decisions.policy.notes[0]
+
+
+def test_rules_that_break_the_default_cutoffs_are_told_whose_they_are(runs, tmp_path):
+    policy = {"rules": [{"decline_if": "late > 0", "reason": "Late"}]}
+    with pytest.raises(InputError, match="A policy without  approve:  has the default cut-offs"):
+        riskpilot.apply_policy(runs / "logistic", policy, out=tmp_path / "run")
+
+
+def test_the_terminal_says_what_the_sums_of_money_leave_out(runs, tmp_path, capsys):
+    policy = {"money": {"amount": "IF(late > 2, 0, amount)", "lgd": 0.5}}
+    print_policy(riskpilot.apply_policy(runs / "logistic", policy, out=tmp_path / "run").decisions)
+    assert "Holdout: The sums of money leave out" in capsys.readouterr().out

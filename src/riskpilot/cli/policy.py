@@ -10,7 +10,13 @@ from riskpilot.cli.terminal import print_item, print_items, print_paragraph
 from riskpilot.data.errors import counted, listed, quoted
 
 if TYPE_CHECKING:
-    from riskpilot.training.policy.results import DecisionGroup, Outcomes, PolicyResults, Swap
+    from riskpilot.training.policy.results import (
+        DecisionGroup,
+        DecisionResults,
+        Outcomes,
+        PolicyResults,
+        Swap,
+    )
     from riskpilot.validation.results import Estimate
     from riskpilot.validation.swap_set import SwapGroup
 
@@ -26,7 +32,7 @@ def policy(
 
     decisions = apply_policy(run, file, out=out, force=force).decisions
     found = decisions.policy
-    print_policy(found)
+    print_policy(decisions)
     _print_table(
         ["Rule, on the training rows", "Fires", "Null", "Decisive", "Bad rate"],
         [
@@ -62,9 +68,10 @@ def policy(
     print(f"\nReport: {out / 'report.html'}")
 
 
-def print_policy(found: "PolicyResults") -> None:
+def print_policy(decisions: "DecisionResults") -> None:
     from riskpilot.training.policy.wording import limits_of
 
+    found, strategy = decisions.policy, decisions.strategy
     rules = f" {counted(len(found.rules), 'rule')}, then the cut-offs." if found.rules else ""
     print_paragraph(f"{'Default policy, in policy.yaml' if found.is_default else 'Policy'}:{rules}")
     for each in found.segments:
@@ -76,6 +83,8 @@ def print_policy(found: "PolicyResults") -> None:
     if found.also_required:
         print_item(f"For the policy, scoring also needs {listed(found.also_required)}.")
     print_items([f"Note: {note}" for note in found.notes])
+    for sample, study in (("Out of fold", strategy.out_of_fold), ("Holdout", strategy.holdout)):
+        print_items([f"{sample}: {note}" for note in study.notes] if study else [])
     _print_table(
         ["", "Approved", "Reviewed", "Declined", "Bad rate of the approved"],
         [

@@ -74,7 +74,7 @@ def print_training(results: "TrainingResults", run: Path) -> None:
         print_items(
             [f"Not tried, {each.name or each.method}: {each.reason}" for each in results.learned.not_tried]
         )
-    print_policy(results.decisions.policy)
+    print_policy(results.decisions)
     print(f"\nReport: {run / 'report.html'}")
 
 

@@ -4,9 +4,9 @@ import hashlib
 import json
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import polars as pl
@@ -103,16 +103,25 @@ class Model:
             return StackExplainer(self.stacking, self.terms, self.reference)
         return Explainer(self.terms, self.reference)
 
+    def without_policy(self) -> Self:
+        """It rates alike, decides nothing, and asks only for what the PD needs."""
+        card = self.card
+        plan = card.plan.restricted_to([feature.name for feature in card.plan.features])
+        saved = {
+            name: card.saved_lookups[name].restricted_to(lookup.table)
+            for name, lookup in plan.lookups.items()
+            if name in card.saved_lookups
+        }
+        unused = tuple(sorted({*card.plan.linked, *card.unused_tables} - {*plan.linked}))
+        card = card.model_copy(update={"plan": plan, "saved_lookups": saved, "unused_tables": unused})
+        return replace(self, card=card, policy=None, reference=None)
+
     @cached_property
     def fingerprint(self) -> str:
         """Of all that makes the PD, score and grade. A new policy leaves it as it is."""
-        plan = self.card.plan.restricted_to([feature.name for feature in self.card.plan.features])
-        lookups = [
-            self.card.saved_lookups[name].restricted_to(lookup.table)
-            for name, lookup in plan.lookups.items()
-            if name in self.card.saved_lookups
-        ]
-        records = [each.model_dump(mode="json") for each in (self.card.rating, plan, *lookups)]
+        card = self.without_policy().card
+        plan = card.plan
+        records = [each.model_dump(mode="json") for each in (card.rating, plan, *card.saved_lookups.values())]
         records += [self.stacking.model_dump(mode="json")] if self.stacking else []
         terms = [term_to_data(term) for _, term in self.terms]
         learned = [self.learned[name].to_data() for name in plan.learned]
@@ -164,10 +173,16 @@ class Model:
         self.warn_of_guesses(built.features, built.columns)
         copied = {column: table.as_given(column) for column in [*self._id_in(table), *keep]}
         scores = self.decide(built.columns, height=table.height)
-        if money and self.policy and self.policy.money:
-            figures = self.policy.money.figures(built.columns, scores["pd"].to_numpy(), self.policy.special)
-            scores = scores.with_columns(**figures)
-        return pl.DataFrame(copied | scores.to_dict())
+        figures = self.money_figures(built.columns, scores["pd"].to_numpy()) if money else {}
+        return pl.DataFrame(copied | scores.to_dict() | figures)
+
+    def money_figures(self, columns: Columns, pds: Floats) -> dict[str, pl.Series]:
+        """The figures that the policy decides on, and the others of `score --money`. None without money."""
+        if self.policy is None or (money := self.policy.money) is None:
+            return {}
+        return money.figures(
+            {**columns, **self.in_trained_case(columns, money.inputs)}, pds, self.policy.special
+        )
 
     def decide(self, columns: Columns, *, reasons: bool = True, height: int | None = None) -> pl.DataFrame:
         """The columns of `score` from `pd` on, for finished columns such as `Built.columns`. Logs nothing."""
@@ -255,6 +270,12 @@ class Model:
         for column in (column for term in self.every_term for column in term.columns):
             for level in column.levels if isinstance(column, CategoryTable) else ():
                 levels.setdefault(column.feature, {}).setdefault(level.casefold(), set()).add(level)
+        # A knock-out must not turn on whether the champion happens to use its column.
+        for name, sought in self.policy.levels.items() if self.policy else ():
+            alike = {
+                each.casefold(): {x for x in sought if x.casefold() == each.casefold()} for each in sought
+            }
+            levels[name] = alike | levels.get(name, {})
         return levels
 
     def _respellings(self, columns: Columns, names: Iterable[str]) -> dict[str, dict[str, str]]:
@@ -271,8 +292,9 @@ class Model:
         return respellings
 
     def warn_of_guesses(self, given: pl.DataFrame, columns: Columns) -> None:
-        """`given` has the features, and `columns` what the learned terms read."""
-        if behind := tuple(name for term in self.learned_terms.values() for name in term.inputs):
+        """`given` has the features, and `columns` what the learned terms and the policy read."""
+        behind = tuple(name for term in self.learned_terms.values() for name in term.inputs)
+        if behind := (*behind, *(self.policy.levels if self.policy else ())):
             given = given.with_columns(inputs_for(Needs(columns=behind), columns, given.height))
         for feature, new in self._respellings(given.to_dict(), given.columns).items():
             _log.warning(f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training.")

@@ -131,6 +131,8 @@ class Policy(Record):
     columns: tuple[str, ...] = ()
     """The inputs that the expressions read."""
     special: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    levels: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """The texts that the expressions seek in each input, and that training spelled in no other case."""
     adjustable: dict[str, AdjustableSpec] = Field(default_factory=dict)
     money: Money | None = None
     reasons: Reasons | None = None

@@ -97,8 +97,7 @@ def _policy_results(
 
 
 def _also_required(model: Model) -> tuple[str, ...]:
-    plan = model.card.plan
-    alone = plan.restricted_to([feature.name for feature in plan.features])
+    plan, alone = model.card.plan, model.without_policy().card.plan
     return (
         *(column for column in plan.applications.columns if column not in alone.applications.columns),
         *(table for table in model.tables if table not in alone.linked),

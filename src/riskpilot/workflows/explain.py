@@ -53,7 +53,7 @@ def explain(
 
     found: dict[str, object] = {"row": place + 1, "id": id_column and str(table.key(id_column)[place])}
     if policy.money:
-        figures = policy.money.figures(application, pl.Series([explanation.pd]).to_numpy(), policy.special)
+        figures = model.money_figures(application, pl.Series([explanation.pd]).to_numpy())
         found["money"] = {name: values[0] for name, values in figures.items()}
     if policy.adjustable and explanation.decision != "approve":
         found["counterfactual"] = smallest_change(model, policy.adjustable, application, score_again)

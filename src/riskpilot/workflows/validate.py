@@ -125,7 +125,7 @@ def _open_run(source: SpecOrTable, columns: Columns, grade_order: Sequence[str] 
         )
     if columns.grade or grade_order:
         raise InputError("A run gives its own grades. Give another column of grades as --segment.")
-    run = ValidatedRun(Path(source), load(source))
+    run = ValidatedRun(Path(source), load(source).without_policy())
     if run.model.card.name in (*columns.pds, *columns.scores):
         raise InputError(
             f"The column {quoted(run.model.card.name)} has the name of the run's model. Rename it."

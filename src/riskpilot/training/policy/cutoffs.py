@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from riskpilot.data.errors import InputError, counted, quoted, suggestion
-from riskpilot.data.policy_spec import ApproveSpec, FixedCutoff, PolicySpec, ReviewSpec
+from riskpilot.data.policy_spec import ApproveSpec, FixedCutoff, PolicySpec, ReviewSpec, default_policy
 from riskpilot.scoring.policy import APPROVE, DECLINE, REVIEW, Cutoff, Policy, Screening
 from riskpilot.scoring.rating import Grades
 from riskpilot.stats.arrays import Flags, Floats, Integers
@@ -72,6 +72,7 @@ class _SegmentFit:
     def approval_cutoff(self) -> Cutoff:
         spec, stated = self.approve, self._stated(self.approve, "approve")
         capacity = self.review.capacity if self.review else None
+        self._note_if_idle(stated)
         if not (spec.approval_rate or spec.bad_rate or spec.costs or capacity is not None):
             return stated
         if not len(self.bad):
@@ -98,7 +99,9 @@ class _SegmentFit:
             constraints.append(Constraint("capacity", capacity, self._share_reviewed(reviews)))
         feasible = all_met(constraints, approved > 0)
         if not feasible.any():
-            raise self._refusal(why_unmet(constraints, approved > 0) + self._obstacles(stated))
+            raise self._refusal(
+                why_unmet(constraints, approved > 0) + self._obstacles(stated) + self._if_default()
+            )
         if spec.fixed:
             return stated
 
@@ -167,6 +170,24 @@ class _SegmentFit:
             self.notes.append(
                 f"The cut-off is fitted to only {counted(defaults, 'default')}, so it is rough."
             )
+
+    def _note_if_idle(self, stated: Cutoff) -> None:
+        """A PD written as a score, or a score on another scale, would approve everyone in silence."""
+        if stated.score is not None and len(self.bad):
+            scores = self.columns["score"].to_numpy()
+            if scores.min() >= stated.score:
+                self.notes.append(
+                    f"A score of {stated.score:g} turns no training row away: their scores run from "
+                    f"{scores.min():.0f} to {scores.max():.0f}, and higher is safer."
+                )
+
+    def _if_default(self) -> str:
+        """Whoever wrote only rules has never seen the figures that cannot be met."""
+        if self.approve != default_policy().approve:
+            return ""
+        return (
+            " A policy without  approve:  has the default cut-offs. Give your own, as in  approve: {pd: 0.2}"
+        )
 
     def _checked(self, review: Cutoff, approved: Flags, waiting: Flags) -> Cutoff:
         within = review.admits(self.columns)[1]

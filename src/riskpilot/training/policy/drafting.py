@@ -1,6 +1,8 @@
 """From a policy as written to one that can screen applicants, before its cut-offs are fitted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import polars as pl
 
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import InputError, quoted
@@ -48,6 +50,8 @@ def draft_policy(
             f"policy, money: {quoted(hidden[0])} is the name of one of the model's own columns. Derive a "
             "column with another name in the spec, and use that."
         )
+    priced = money.inputs if money else ()
+    texts = [*(text for _, text in _expressions(spec)), *of_money.values()]
     policy = Policy(
         derive=derive,
         rules=tuple(map(_rule, spec.rules)),
@@ -57,7 +61,8 @@ def draft_policy(
         ),
         never_null=_never_null(model, portfolio) if spec.unexpected_nulls == "review" else (),
         columns=tuple(inputs),
-        special=portfolio.special([*inputs, *(money.inputs if money else ())]),
+        special=portfolio.special([*inputs, *priced]),
+        levels=_levels_sought(texts, [*inputs, *priced], portfolio),
         adjustable=spec.adjustable,
         money=money,
     )
@@ -74,6 +79,25 @@ def _expressions(spec: PolicySpec) -> Iterator[tuple[str, str]]:
     for number, rule in enumerate(spec.rules, 1):
         yield from ((f"policy, rule {number}, {key}", text) for key, text in rule.conditions.items())
     yield from ((f"policy, segment {quoted(each.name)}", each.when) for each in spec.segments)
+
+
+def _levels_sought(
+    texts: list[str], inputs: Sequence[str], portfolio: Portfolio
+) -> dict[str, tuple[str, ...]]:
+    """Where training holds both "a" and "A", they may be two codes, and letter case goes on counting."""
+    levels: dict[str, tuple[str, ...]] = {}
+    sought = (pair for text in texts for pair in parse_expression(text, "policy").texts_sought)
+    for name, level in dict.fromkeys(pair for pair in sought if pair[0] in inputs):
+        values = portfolio.columns([name], "policy")[name].gather(portfolio.training.rows)
+        if values.dtype == pl.String and not other_spellings(level, values):
+            levels[name] = (*levels.get(name, ()), level)
+    return levels
+
+
+def other_spellings(level: str, values: pl.Series) -> list[str]:
+    """The values that differ from it in letter case alone."""
+    held = values.drop_nulls().unique()
+    return sorted(each for each in held if each != level and each.casefold() == level.casefold())
 
 
 def _unpriced(figure: str, money: Money | None) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from riskpilot.data.errors import counted, quoted, suggestion
+from riskpilot.data.errors import counted, listed, quoted, suggestion
 from riskpilot.data.expressions import parse_expression
 from riskpilot.scoring.policy import APPROVE, DECISIONS, DECLINE, REVIEW, Policy, Ruling
 from riskpilot.stats.arrays import Flags, Integers
+from riskpilot.training.policy.drafting import other_spellings
 from riskpilot.training.policy.results import Confusion, DecisionGroup, Outcomes, RuleCounts, Swap
 from riskpilot.training.portfolio import Cohort
 from riskpilot.validation.results import Estimate
@@ -133,7 +134,14 @@ def rule_notes(policy: Policy, training: Decided, holdout: Decided) -> list[str]
     sought = [pair for text in conditions if text for pair in parse_expression(text, "policy").texts_sought]
     for column, text in dict.fromkeys(sought):
         values = found.columns[column]
-        if values.dtype == pl.String and not (values == text).any():
+        if values.dtype != pl.String:
+            continue
+        if others := other_spellings(text, values):
+            notes.append(
+                f"{quoted(text)} does not match {listed(others)}, which {quoted(column)} has in "
+                f"{counted(int(values.is_in(others).sum()), 'training row')}. If they are one, use LOWER."
+            )
+        elif not (values == text).any():
             common = values.drop_nulls().alias("value").value_counts().filter(pl.col("count") >= 20)
             nearest = f" {suggestion(text, sorted(common['value']))}" if common.height else ""
             notes.append(f"No training row has {quoted(text)} in {quoted(column)}.{nearest}")
