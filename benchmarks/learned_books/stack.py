@@ -2,14 +2,16 @@
 
 import numpy as np
 import polars as pl
+import yaml
 from scipy.special import expit
 
 from benchmarks.learned_books import SimulatedBook
+from tests.examples.published import EXAMPLES
 
 APPLICATIONS = 12_000
 REAL = {
     "berka": {
-        "modules": {"loan": "applications", "account": "trans"},
+        "modules": {"loan": "applications", "account": "transactions"},
         "segments": [{"column": "duration", "bands": 2}],
     },
     "home_credit": {
@@ -24,9 +26,9 @@ REAL = {
         },
         "segments": ["X1"],
     },
-    "polish": None,
+    "polish": yaml.safe_load((EXAMPLES / "polish" / "riskpilot.yaml").read_text())["stack"],
 }
-"""What to put under `stack`. None is the example's own."""
+"""What to put under `stack`."""
 _MODULES = ("bureau", "behaviour", "financials")
 _SITES, _INDUSTRIES = ("north", "south", "west"), ("building", "farming", "retail", "transport")
 

@@ -112,7 +112,8 @@ def fit_stack(plan: StackPlan, rows: TrainingRows, *, seed: int, advance: Callab
     with threadpool_limits(1, user_api="blas"):  # Their number changes the rounding.
         for held, own in zip(held_out, fallbacks, strict=True):
             learned = np.where(missing, own[:, None], log_odds)[:, ~held]
-            weights = fit_weights(learned, rows.outcomes[~held], places[~held], len(names))
+            customers = None if rows.customers is None else rows.customers[~held]
+            weights = fit_weights(learned, rows.outcomes[~held], places[~held], len(names), customers)
             out_of_fold[held] = weights.log_odds(log_odds[:, held], places[held])
 
     *by_segment, (intercept, *pooled) = weights.coefficients.tolist()

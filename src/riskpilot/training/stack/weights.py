@@ -33,7 +33,9 @@ class Weights:
         return found
 
 
-def fit_weights(modules: Floats, outcomes: Flags, segments: Integers, count: int) -> Weights:
+def fit_weights(
+    modules: Floats, outcomes: Flags, segments: Integers, count: int, customers: Integers | None = None
+) -> Weights:
     """`modules` is log-odds, modules by rows. `segments` are places below `count`, or -1 for none.
 
     No weight is negative, which would turn a module's reasons round and break a monotone direction.
@@ -46,16 +48,25 @@ def fit_weights(modules: Floats, outcomes: Flags, segments: Integers, count: int
 
     order = np.argsort(segments, kind="stable")
     members = np.split(order, np.searchsorted(segments[order], np.arange(count)))[1:]
-    spreads = _likeliest_spreads(columns, outcomes, pooled, members)
-    pull = _pull(spreads, len(modules))
+    repeats = _design_effect(outcomes - expit(pooled @ columns), customers)
+    spreads = _likeliest_spreads(columns, outcomes, pooled, members, repeats)
+    pull = repeats * _pull(spreads, len(modules))
     own = [_pulled(columns[:, rows], outcomes[rows], pooled, pull) for rows in members]
     coefficients = np.array([*(each for each, _ in own), pooled])
     coefficients[:, 0] -= coefficients[:, 1:] @ means
     return Weights(coefficients, *spreads, converged and all(ended for _, ended in own))
 
 
+def _design_effect(residuals: Floats, customers: Integers | None) -> float:
+    """How many loans it takes to tell as much as one independent loan, as a customer's end alike."""
+    if customers is None:
+        return 1.0
+    return max(float(np.square(np.bincount(customers, residuals)).sum() / np.square(residuals).sum()), 1.0)
+
+
 def _pull(spreads: tuple[float, float], modules: int) -> Floats:
-    return np.repeat(spreads, [1, modules]) ** -2.0
+    pull: Floats = np.repeat(spreads, [1, modules]) ** -2.0
+    return pull
 
 
 def _information(columns: Floats, coefficients: Floats) -> Floats:
@@ -65,20 +76,22 @@ def _information(columns: Floats, coefficients: Floats) -> Floats:
 
 
 def _likeliest_spreads(
-    columns: Floats, outcomes: Flags, pooled: Floats, members: list[Integers]
+    columns: Floats, outcomes: Flags, pooled: Floats, members: list[Integers], repeats: float
 ) -> tuple[float, float]:
-    """By the marginal likelihood, with each segment's log loss taken as quadratic around the pooled model."""
-    residuals, size = outcomes - expit(pooled @ columns), len(pooled)
-    scores = np.array([columns[:, rows] @ residuals[rows] for rows in members]).reshape(-1, size, 1)
-    information = np.array([_information(columns[:, rows], pooled) for rows in members]).reshape(
-        -1, size, size
-    )
+    """By the marginal likelihood, with each segment's log loss taken as quadratic around its loosest fit."""
+    size, loosest = len(pooled), repeats * _pull((_SPREADS[-1], _SPREADS[-1]), len(pooled) - 1)
+    scores, information = np.empty((len(members), size, 1)), np.empty((len(members), size, size))
+    for place, rows in enumerate(members):
+        own, _ = _pulled(columns[:, rows], outcomes[rows], pooled, loosest)
+        information[place] = _information(columns[:, rows], own)
+        residuals = outcomes[rows] - expit(own @ columns[:, rows])
+        scores[place, :, 0] = columns[:, rows] @ residuals + information[place] @ (own - pooled)
 
     def evidence(spreads: tuple[float, float]) -> float:
-        pull = _pull(spreads, size - 1)
+        pull = repeats * _pull(spreads, size - 1)
         posterior = information + np.diag(pull)
         cost = np.linalg.slogdet(posterior)[1] - np.log(pull).sum()
-        return float((scores * np.linalg.solve(posterior, scores)).sum() - cost.sum())
+        return float((scores * np.linalg.solve(posterior, scores)).sum() / repeats - cost.sum())
 
     return max(product(_SPREADS, _SPREADS), key=evidence)
 

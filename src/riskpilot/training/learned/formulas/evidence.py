@@ -10,7 +10,7 @@ from scipy.special import expit
 from riskpilot.stats.arrays import Flags, Floats, Integers
 from riskpilot.stats.calibration import log_losses
 from riskpilot.training.learned.formulas.formula import Formula
-from riskpilot.training.ratio_search import BINS, binned_alone
+from riskpilot.training.ratio_search import BINS, Codes, binned_alone
 
 _PENALTY = 1.0
 _STEPS = 4
@@ -61,7 +61,7 @@ class Loans:
 
     @cached_property
     def _plain(self) -> Floats:
-        return np.c_[np.ones(len(self.outcomes)), self.log_odds - self.log_odds.mean()]
+        return np.column_stack([np.ones(len(self.outcomes)), self.log_odds - self.log_odds.mean()])
 
     @cached_property
     def _recalibrated(self) -> Floats:
@@ -98,6 +98,6 @@ class Loans:
         return gains
 
 
-def _bands(formulas: Sequence[Formula], columns: Floats) -> np.ndarray:
+def _bands(formulas: Sequence[Formula], columns: Floats) -> Codes:
     with np.errstate(over="ignore"):
         return binned_alone(np.array([each.values(columns) for each in formulas], np.float32))
