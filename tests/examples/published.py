@@ -69,4 +69,18 @@ def _taiwan(copies, data):
     (data / "data.csv").write_text("\n".join(["ID" + codes, *rows, ""]))
 
 
-_RESTORERS = {"berka": _berka, "home_credit": _home_credit, "lending_club": _lending_club, "taiwan": _taiwan}
+def _polish(copies, data):
+    """The copy has each attribute's meaning in place of its name."""
+    relation, *lines = (copies / "1year.arff").read_text().splitlines()
+    names = [*(f"Attr{number} numeric" for number in range(1, 65)), "class {0,1}"]
+    header = [relation, *(f"@attribute {name}" for name in names)]
+    (data / "1year.arff").write_text("\n".join([*header, *lines[lines.index("@data") :], ""]))
+
+
+_RESTORERS = {
+    "berka": _berka,
+    "home_credit": _home_credit,
+    "lending_club": _lending_club,
+    "polish": _polish,
+    "taiwan": _taiwan,
+}
