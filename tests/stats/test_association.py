@@ -33,6 +33,16 @@ def test_groups_too_small_for_chi_square_are_pooled_or_tested_exactly():
     assert exact.p_value == pytest.approx(stats.fisher_exact([[300, 30], [2, 3]]).pvalue)
 
 
+@pytest.mark.parametrize(
+    "table",
+    [[[3, 1], [1, 3]], [[2, 2], [2, 2]], [[0, 9], [250_000, 20_000]], [[7, 0], [1, 4]], [[4, 900], [0, 80]]],
+)
+def test_fishers_exact_test_agrees_with_scipy(table):
+    found = independence(np.array(table))
+    assert found.test == "Fisher's exact"
+    assert found.p_value == pytest.approx(stats.fisher_exact(table).pvalue, rel=1e-6, abs=0)
+
+
 def test_nothing_is_tested_without_variation():
     assert independence(np.array([[5, 5], [0, 0]])) is None
     assert independence(np.array([[5, 0], [9, 0]])) is None

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from scipy.stats import false_discovery_control
 
 from riskpilot.features.catalogue import Feature
 from riskpilot.stats.arrays import Flags, Integers
 from riskpilot.stats.association import (
     Association,
     count_table,
+    false_discovery_rates,
     independence,
     information_value,
     mann_whitney,
@@ -40,7 +40,7 @@ def study_risk(
     bad = bad[rows]
     studied = in_parallel(lambda each: _study(each, frame[each.name].gather(rows), bad, customers), features)
     p_values = [test.p_value for _, tests in studied for test in tests.values() if test]
-    q_values = iter(false_discovery_control(p_values) if p_values else ())
+    q_values = iter(false_discovery_rates(np.array(p_values)).tolist())
     found = [
         risk.model_copy(
             update={"tests": tuple(_reported(of, test, next(q_values)) for of, test in tests.items() if test)}

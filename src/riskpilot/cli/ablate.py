@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from riskpilot.cli import options
+from riskpilot.cli.startup import import_lightgbm_alone
 
 
 def ablate(
@@ -35,6 +36,7 @@ def ablate(
     force: options.Force = False,
 ) -> None:
     """Measure what each table or block of features adds, with a report."""
+    import_lightgbm_alone()
     from riskpilot.cli.terminal import print_item, print_paragraph, showing_progress
     from riskpilot.workflows.ablate import ablate
 

@@ -1,13 +1,15 @@
 """One offline HTML page from a template. Users' text is escaped wherever it appears."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from riskpilot import __version__
 from riskpilot.data.errors import counted
 from riskpilot.data.windows import horizon_words
 
@@ -54,6 +56,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    with suppress(OSError, RuntimeError):  # With no private temporary folder, each command compiles anew.
+        environment.bytecode_cache = FileSystemBytecodeCache(pattern=f"riskpilot-{__version__}-%s.cache")
     environment.filters |= {"number": _number, "counted": counted, "horizon_words": horizon_words}
     environment.globals["metric_rows"] = _METRIC_ROWS
     return environment

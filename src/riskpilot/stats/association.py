@@ -1,16 +1,20 @@
-"""How strongly one column goes with a yes-or-no outcome."""
+"""How strongly one column goes with a yes-or-no outcome.
+
+Nothing here uses `scipy.stats`, whose import would add a tenth to a small training run.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, gammaln, ndtr, softmax
 
 from riskpilot.stats.arrays import Flags, Floats, Integers
 
 _FOLDS = 5
 _FEWEST_EXPECTED = 5
 _HALF_A_LOAN = 0.5
+_ROUNDING = 1e-7
 
 
 class Association(NamedTuple):
@@ -72,10 +76,29 @@ def independence(table: Integers) -> Association | None:
     statistic = float((np.square(table - expected) / expected).sum())
     effect = math.sqrt(statistic / table.sum())
     if len(table) == 2 and expected.min() < _FEWEST_EXPECTED:
-        from scipy.stats import fisher_exact
-
-        return Association("Fisher's exact", effect, float(fisher_exact(table).pvalue))
+        return Association("Fisher's exact", effect, _fisher_exact(table))
     return Association("chi-square", effect, float(chdtrc(len(table) - 1, statistic)))
+
+
+def _fisher_exact(table: Integers) -> float:
+    """Two-sided: the chance of a table with these totals that is no likelier than this one."""
+    (first, second), noes = table.sum(axis=1), table[:, 0].sum()
+    corners = np.arange(max(noes - second, 0), min(first, noes) + 1)
+    cells = np.array([corners, first - corners, noes - corners, second - noes + corners])
+    chances = softmax(-gammaln(cells + 1).sum(axis=0))
+    observed = chances[table[0, 0] - corners[0]]
+    return min(1.0, float(chances[chances <= observed * (1 + _ROUNDING)].sum()))
+
+
+def false_discovery_rates(p_values: Floats) -> Floats:
+    """Benjamini and Hochberg's q-values.
+
+    >>> false_discovery_rates(np.array([0.04, 0.01, 0.03])).round(3).tolist()
+    [0.04, 0.03, 0.04]
+    """
+    falling, rates = np.argsort(-p_values), np.empty(len(p_values))
+    rates[falling] = np.minimum.accumulate(p_values[falling] * len(rates) / np.arange(len(rates), 0, -1))
+    return rates
 
 
 def information_value(table: Integers) -> float:
