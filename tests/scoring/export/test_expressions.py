@@ -188,7 +188,7 @@ def grown(parts):
     )
 )
 def test_random_expressions(engine, expressions):
-    check(engine, expressions)
+    check(engine, [f"IF(t IS NULL, 0, {each})" for each in expressions])  # No model's output is a constant.
 
 
 def test_the_longest_chains_fit_every_parser(engine):

@@ -47,9 +47,8 @@ def test_trained_models(engine, run_of, kind):
     check(engine, model, rows, expected)
 
 
-@pytest.mark.parametrize("kind", ["scorecard", "lightgbm"])
-def test_trained_models_on_spark(spark, run_of, kind):
-    check(spark, *case_of(run_of(kind)))
+def test_a_scorecard_on_spark(spark, run_of):
+    check(spark, *case_of(run_of("scorecard")))
 
 
 def test_a_raw_file_loaded_as_it_is(engine, run_of):

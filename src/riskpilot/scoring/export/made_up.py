@@ -189,7 +189,9 @@ class _Maker:
         features = model.features_in(columns)
         rating = model.card.rating.columns(model.log_odds(features))
         derived = [name for name in self._cuts if name not in self._types]
-        sides: list[Any] = [np.searchsorted(self._cuts[name], features[name].to_numpy()) for name in derived]
+        sides: list[Any] = [
+            np.searchsorted(self._cuts[name], columns[name].cast(pl.Float64).to_numpy()) for name in derived
+        ]
         sides.append(model.card.rating.grades.places(rating["pd"].to_numpy()))
         if model.policy:
             ruling = model.rule_on(columns, rating)
@@ -223,7 +225,7 @@ class _Maker:
             middle = low + (high - low) * (math.pi / 6)
             stays = (self._sides(at(middle))[sides, np.arange(len(rows))] == start[sides, rows])[:, None]
             low, high = np.where(stays, middle, low), np.where(stays, high, middle)
-        return at(low).vstack(at(high))
+        return pl.DataFrame(at(low)).vstack(at(high))
 
 
 def _series(name: str, values: list[Any], column: ColumnType) -> pl.Series:

@@ -48,11 +48,6 @@ def sql_notes(program: Program, dialect: Dialect) -> list[str]:
         notes.append(
             "Spark needs spark.sql.ansi.enabled, its default since version 4, to stop at a misspelt number."
         )
-        notes.append(
-            "A forest is too large for Spark to compile. Spare it the attempt: set "
-            "spark.sql.codegen.wholeStage and spark.sql.subexpressionElimination.enabled to false, and "
-            "spark.sql.codegen.factoryMode to NO_CODEGEN."
-        )
         notes.append("Spark keeps no order of rows, so match them by their id.")
         if any(each.zoned for each in program.inputs.values()):
             notes.append("Set spark.sql.session.timeZone to UTC.")
