@@ -402,3 +402,10 @@ def test_the_terminal_says_what_the_sums_of_money_leave_out(runs, tmp_path, caps
     policy = {"money": {"amount": "IF(late > 2, 0, amount)", "lgd": 0.5}}
     print_policy(riskpilot.apply_policy(runs / "logistic", policy, out=tmp_path / "run").decisions)
     assert "Holdout: The sums of money leave out" in capsys.readouterr().out
+
+
+def test_variants_stay_with_the_old_run(tmp_path):
+    assert train(tmp_path / "old", variants={"lean": {"without": "late"}}).variants
+    new = riskpilot.apply_policy(tmp_path / "old", POLICY, out=tmp_path / "new")
+    assert new.variants is None
+    assert "variants/lean" not in (tmp_path / "new" / "report.html").read_text("utf-8")
