@@ -218,14 +218,14 @@ class _Maker:
         )
 
         def at(values: Floats) -> pl.DataFrame:
-            return base.with_columns(pl.DataFrame(values, schema=numbers, orient="row"))
+            return pl.DataFrame(base).with_columns(pl.DataFrame(values, schema=numbers, orient="row"))
 
         for _ in range(_HALVINGS):
             # Not the very middle, where a round number might lie on the boundary itself.
             middle = low + (high - low) * (math.pi / 6)
             stays = (self._sides(at(middle))[sides, np.arange(len(rows))] == start[sides, rows])[:, None]
             low, high = np.where(stays, middle, low), np.where(stays, high, middle)
-        return pl.DataFrame(at(low)).vstack(at(high))
+        return at(low).vstack(at(high))
 
 
 def _series(name: str, values: list[Any], column: ColumnType) -> pl.Series:
