@@ -26,6 +26,13 @@ class Learning:
     """For each fit, those that only other fits chose."""
     results: LearnedResults | None = None
 
+    @property
+    def shipping_book(self) -> Book:
+        """Without the features that only a fold chose."""
+        screening, of_folds = self.book.screening, self.unusable[-1] if self.unusable else ()
+        features = tuple(each for each in screening.features if each.name not in of_folds)
+        return replace(self.book, screening=replace(screening, features=features))
+
     def training_rows(self) -> TrainingRows:
         rows = self.book.training_rows()
         if not any(self.unusable):
