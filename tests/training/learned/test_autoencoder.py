@@ -93,7 +93,6 @@ def test_a_spent_budget_ends_each_network_after_one_step(ground):
 def test_reads_no_sensitive_feature_and_takes_no_name_in_use(ground):
     found = fit(replace(ground, sensitive=frozenset({"trade"}), taken=frozenset({"unusual_most"})), 0)
     assert "trade" not in found.saved.needs.columns
-    assert 'It may not read "' in found.summary
     assert found.saved.outputs == ("unusual", "unusual_most_")
 
 

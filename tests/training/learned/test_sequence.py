@@ -1,4 +1,5 @@
 import math
+from copy import copy
 from dataclasses import replace
 from time import monotonic
 
@@ -129,3 +130,18 @@ def test_says_why_it_cannot_work(book, history, columns, reason):
 def test_refuses_a_history_that_few_applications_have(book):
     found = fit(ground_with(book, book.tables["payments"].filter(pl.col("id") < 30)))
     assert "A network needs 20 of each" in found.reason
+
+
+def test_refuses_a_history_with_no_row_for_a_training_loan(ground):
+    linker = copy(ground.linker)
+    linker.tables = {**linker.tables, "payments": linker.tables["payments"].take(np.arange(0))}
+    assert "visible rows for 0 bad and 0 good" in fit(replace(ground, linker=linker)).reason
+
+
+def test_learns_from_the_times_alone_if_no_column_can_be_read(book):
+    ground = ground_with(book, book.tables["payments"].select("id", "day"))
+    found = fit(ground, seconds=0)
+    assert found.saved.needs.histories["payments"].columns == ()
+    shipped = found.saved.compute(ground.rows.frame, ground.linker)["rhythm"]
+    assert shipped.is_null().equals(found.out_of_fold["rhythm"].is_null())
+    assert shipped.n_unique() > 100

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from riskpilot.data.errors import counted
 from riskpilot.data.learned.autoencoder import AutoencoderSpec
@@ -25,12 +24,13 @@ from riskpilot.training.learned.contract import Candidate, Ground, Unsuitable, s
 from riskpilot.training.learned.members import members, unmatched, unread
 from riskpilot.training.learned.networks.inputs import choose_inputs
 from riskpilot.training.learned.networks.lessons import (
+    MOST_STEPS,
     TOO_FEW_CUSTOMERS,
     how_it_ended,
     lessons_for,
     people_of,
     sample_of,
-    usual_steps,
+    waves_of,
 )
 
 _UNITS, _WIDEST, _WIDEST_BOTTLENECK, _PENALTY = 48, 256, 24, 50.0
@@ -39,7 +39,7 @@ _MOST_EXAMPLES, _MOST_FOR_MOMENTS = 60_000, 10_000
 _LEAST_USUAL_ERROR = 0.2
 """In normal scores. Without a floor, a column that is rebuilt almost exactly would drown the others."""
 _SHARE_FOR_DESCENT = 0.8
-_SECONDS_TO_COMPILE, _SECONDS_PER_STEP, _SECONDS_PER_CELL = 2.0, 1.5e-3, 2e-7
+_SECONDS_TO_COMPILE, _SECONDS_PER_STEP, _SECONDS_PER_CELL = 3.0, 7e-4, 2e-7
 _WORDS = (
     "The application's figures, taken together, are unlike those of loans that were repaid",
     "One of the application's figures does not fit with the others",
@@ -62,8 +62,9 @@ def objection(spec: AutoencoderSpec, ground: Ground) -> Unsuitable | None:
 
 def seconds(spec: AutoencoderSpec, ground: Ground) -> float:
     rows, width = len(ground.rows.outcomes), min(len(members(spec.columns, ground)), _WIDEST)
-    per_step = _SECONDS_PER_STEP * (1 + width / 100)
-    return _SECONDS_TO_COMPILE + per_step * usual_steps(rows, ground.rows) + _SECONDS_PER_CELL * rows * width
+    steps = MOST_STEPS * waves_of(len(np.unique(ground.rows.folds)))  # It seldom stops much sooner.
+    descent = steps * _SECONDS_PER_STEP * (1 + width / 100)
+    return _SECONDS_TO_COMPILE + descent + _SECONDS_PER_CELL * rows * width
 
 
 def fit(
@@ -85,7 +86,7 @@ def fit(
         networks=len(held_out),
     )
     good = ~rows.outcomes[sample]
-    inputs, targets = inputs[good].astype(np.float32), targets[good].astype(np.float32)
+    inputs, targets = inputs[good], targets[good]
     if (lessons := lessons_for(rows, sample[good], ground.seed)) is None:
         return Unsuitable(TOO_FEW_CUSTOMERS)
 
@@ -94,7 +95,7 @@ def fit(
 
     networks, endings = train_networks(
         partial(Bottleneck, layout.sizes),
-        lambda fold, places: (inputs[places], targets[places]),
+        lambda fold, places: (inputs[places].astype(np.float32), targets[places].astype(np.float32)),
         np.ones(len(inputs)) if rows.weights is None else rows.weights[sample[good]],
         lessons,
         penalty=_PENALTY,
@@ -113,8 +114,10 @@ def fit(
     source = sources_of([each for each in features if each.name in layout.encoding.features])
     summary = (
         f"{counted(numbers, 'number')} of {len(inputs):,} good loans, rebuilt through a bottleneck of "
-        f"{layout.units[1]}. {how_it_ended(endings)}{chosen.left_out}{unread(spec.columns, ground)}"
+        f"{layout.units[1]}. {how_it_ended(endings)}{chosen.left_out}"
     )
+    if spec.columns != AutoencoderSpec().columns:
+        summary += unread(spec.columns, ground)
     return Candidate(
         tuple(
             Feature(name=output, kind="number", description=words, source=source)
@@ -144,10 +147,10 @@ def _bottleneck(targets: Floats) -> int:
     return int(np.clip((variances > variances.mean()).sum(), 1, min(len(variances) // 2, _WIDEST_BOTTLENECK)))
 
 
-def _with_usual_errors(arrays: Arrays, inputs: NDArray[np.float32], targets: NDArray[np.float32]) -> Arrays:
+def _with_usual_errors(arrays: Arrays, inputs: Floats, targets: Floats) -> Arrays:
     """Each column's root mean square error on good loans that the network did not learn from."""
     wide = {name: np.ascontiguousarray(each, np.float64) for name, each in arrays.items()}
-    squares = (rebuilt(inputs.astype(np.float64), wide) - targets) ** 2
+    squares = (rebuilt(inputs, wide) - targets) ** 2
     # One error of a whole normal score is added, so that a column that is nearly always missing has a scale.
     usual = np.sqrt((np.nansum(squares, axis=0) + 1) / (np.count_nonzero(~np.isnan(squares), axis=0) + 1))
     return {**arrays, "usual_errors": np.maximum(usual, _LEAST_USUAL_ERROR).astype(np.float32)}

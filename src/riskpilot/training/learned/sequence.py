@@ -13,6 +13,7 @@ from riskpilot.data.errors import counted, quoted, suggestion
 from riskpilot.data.learned.sequence import SequenceSpec
 from riskpilot.data.learned_spec import LearnedSpec
 from riskpilot.features.catalogue import Feature
+from riskpilot.features.exclusions import label
 from riskpilot.features.records import Records, visible_records
 from riskpilot.scoring.columns import Quantity
 from riskpilot.scoring.learned.network_inputs import Encoding, Input
@@ -23,12 +24,13 @@ from riskpilot.training.glossary import spelled_out
 from riskpilot.training.learned.contract import Candidate, Ground, Unsuitable
 from riskpilot.training.learned.networks.inputs import ChosenInputs, choose_inputs
 from riskpilot.training.learned.networks.lessons import (
+    MOST_STEPS,
     TOO_FEW_CUSTOMERS,
     how_it_ended,
     lessons_for,
     people_of,
     sample_of,
-    usual_steps,
+    waves_of,
 )
 
 if TYPE_CHECKING:
@@ -65,8 +67,8 @@ def objection(spec: SequenceSpec, ground: Ground) -> Unsuitable | None:
     if ground.spec.histories[spec.history].time is None:
         return Unsuitable(f"{history} has no time, so its rows have no order. Give it one, or use  records")
     for column in spec.columns or ():
-        if column in refused:
-            return Unsuitable(f"It may not read {quoted(column)} of {history}. {refused[column]}")
+        if why := refused.get(column) or ground.excluded.get(label((spec.history, column))):
+            return Unsuitable(f"It may not read {quoted(column)} of {history}. {why}")
         if column not in (readable := ground.readable(spec.history)):
             return Unsuitable(f"{history} has no column {quoted(column)}. {suggestion(column, readable)}")
     return None
@@ -75,7 +77,8 @@ def objection(spec: SequenceSpec, ground: Ground) -> Unsuitable | None:
 def seconds(spec: SequenceSpec, ground: Ground) -> float:
     rows, owners = _coverage(spec.history, ground)
     length = min(spec.rows, 2 * rows / max(owners, 1))  # Batches are padded to the longest history.
-    steps = usual_steps(owners, ground.rows)
+    folds = len(np.unique(ground.rows.folds))
+    steps = waves_of(folds) * min(150 + 2.5 * owners**0.5, MOST_STEPS)  # Larger books stop later.
     return _SECONDS_TO_COMPILE + length * (_SECONDS_PER_STEP_AND_ROW * steps + _SECONDS_PER_RECORD * owners)
 
 

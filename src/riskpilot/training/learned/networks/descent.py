@@ -121,7 +121,7 @@ def _at_random(shapes: Network, random: np.random.Generator) -> Network:
 
     def draw(leaf: jax.ShapeDtypeStruct) -> NDArray[np.float32]:
         limit = leaf.shape[-1] ** -0.5 if leaf.ndim > 1 else 0
-        return random.uniform(-limit, limit, leaf.shape).astype(np.float32)
+        return np.asarray(random.uniform(-limit, limit, leaf.shape), np.float32)
 
     network: Network = jax.tree.map(draw, shapes)
     return network

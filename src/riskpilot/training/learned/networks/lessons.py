@@ -66,11 +66,6 @@ def waves_of(folds: int) -> int:
     return math.ceil(folds / cores())
 
 
-def usual_steps(examples: int, rows: TrainingRows) -> float:
-    """Roughly how many steps are taken one after another, for all folds. Larger books stop later."""
-    return waves_of(len(np.unique(rows.folds))) * min(150 + 2.5 * math.sqrt(examples), MOST_STEPS)
-
-
 def how_it_ended(endings: Sequence[Ending]) -> str:
     steps = [each.steps for each in endings]
     text = f"Its {len(endings)} networks, one for each fold, took {min(steps):,} to {max(steps):,} steps."
