@@ -210,6 +210,48 @@ def test_best_tunes_a_named_model_and_a_trial_budget_reproduces(train):
     assert 'id="tuning"' in (run / "report.html").read_text()
 
 
+def test_best_tunes_the_members_of_a_given_blend(train):
+    spec = {"tuning": {"trials": 1}, "modelling": WEIGHTS | {"learn": False}}
+    results, _ = train(BOOK[::3], spec, preset="best")
+    [search] = results.tuning.searches
+    assert search.learner == "lightgbm"
+    assert not [name for name in results.models if name.endswith("_tuned")]
+
+
+def test_best_keeps_time_back_for_reject_inference(train, monkeypatch):
+    def stop(*_, reserve, repeats, **__):
+        raise RuntimeError(f"{repeats:.0f} repeats")
+
+    monkeypatch.setattr("riskpilot.workflows.tuning.tune", stop)
+    declined = pl.int_range(pl.len()) % 2 == 0
+    book = BOOK[::3].with_columns(declined=declined, bad=pl.when(~declined).then("bad"))
+    # Two cross-validations' worth, and refits on one, two and three times the booked rows.
+    with pytest.raises(RuntimeError, match="8 repeats"):
+        train(
+            book,
+            {"modelling": {"learn": False}},
+            {"declined": "declined"},
+            preset="best",
+            models=["lightgbm"],
+        )
+
+
+def test_a_small_books_bags_still_see_every_good_loan_and_idle_settings_are_noted(train):
+    settings = {"lightgbm": {"good_share": 0.2, "rounds": 10}, "xgboost": {"rounds": 10}}
+    results, _ = train(BOOK[::3], {"learners": {"settings": settings}}, models=["lightgbm"])
+    assert results.models["lightgbm"].settings["bags"] == 5
+    assert results.modelling.notes == (
+        "The spec's settings for xgboost had no effect, as it was not fitted. Name it in --models.",
+    )
+
+
+def test_a_ratio_that_is_left_out_does_not_return_upside_down(train, standard):
+    found = standard[0].modelling.ratios[0].feature
+    assert found == "income_to_total debt"
+    results, _ = train(spec={"selection": {"without": ["total debt_to_income"]}}, models=["lightgbm"])
+    assert found not in [each.feature for each in results.models["lightgbm"].importance]
+
+
 def test_best_with_no_time_ends_with_standards_model(train, standard):
     results, run = train(spec={"tuning": {"seconds": 0.01}}, preset="best")
     assert results.models["blend"].metrics == standard[0].models["blend"].metrics

@@ -85,4 +85,6 @@ class LearnersSpec(Section):
             if name not in BOOSTER_SETTINGS:
                 raise ValueError(f"{quoted(name)} is not a booster. {suggestion(name, BOOSTER_SETTINGS)}")
             settings.given(name)
+            if settings.path_smooth and (self.monotone or self.monotone_from_binning):
+                raise ValueError(f"path_smooth lets {name} break a monotone constraint. Remove one of them.")
         return self

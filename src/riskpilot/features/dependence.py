@@ -81,7 +81,16 @@ class Dependence:
         return [(link.parent, link.parent_key), *product([name], own), *product([APPLICATIONS], time)]
 
 
-def _could_be_a_ratio(name: str, known: Collection[str]) -> bool:
-    """Automatic ratios and differences are made later, and named after their two features."""
+def ratio_readings(name: str) -> list[tuple[str, str, str]]:
+    """Each way to read it as the name of an automatic ratio or difference.
+
+    >>> ratio_readings("debt_to_income")
+    [('debt', '_to_', 'income')]
+    """
     joints = re.finditer("(?=(_to_|_less_))", name)
-    return any(name[: at.start()] in known and name[at.end(1) :].rstrip("_") in known for at in joints)
+    return [(name[: at.start()], at[1], name[at.end(1) :].rstrip("_")) for at in joints]
+
+
+def _could_be_a_ratio(name: str, known: Collection[str]) -> bool:
+    """Automatic ratios and differences are made later."""
+    return any(first in known and second in known for first, _, second in ratio_readings(name))

@@ -1,12 +1,13 @@
 """From a book to its champion: ratios, selection, the preset's models, their blend, and reject inference."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.learners_spec import BOOSTER_SETTINGS
 from riskpilot.data.modelling_spec import ModellingSpec, Preset
+from riskpilot.data.spec import Spec
 from riskpilot.data.stack_spec import STACK
 from riskpilot.learners import LEARNER_NAMES, learner_names
 from riskpilot.training.blend_review import with_blend
@@ -22,7 +23,7 @@ from riskpilot.workflows.book import Book
 from riskpilot.workflows.inputs import Inputs
 from riskpilot.workflows.learned import Learning
 from riskpilot.workflows.progress import Progress
-from riskpilot.workflows.rejects import with_reject_inference
+from riskpilot.workflows.rejects import repeats_of_the_champion, with_reject_inference
 from riskpilot.workflows.selection import with_selection
 from riskpilot.workflows.stack import learners_among, plan_stack, with_stack
 from riskpilot.workflows.tuning import Tuner
@@ -75,7 +76,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
         progress=progress,
     )
     warnings = suspicious_ratios(contest, ratios.expressions, seed=spec.seed)
-    contest, tuning = tuner.improve(contest, progress)
+    contest, tuning = tuner.improve(contest, progress, repeats=repeats_of_the_champion(book))
     blend = None
     if own.weights or (thorough and not names if own.blend is None else own.blend):
         progress("Blending", 0)
@@ -89,22 +90,18 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
 
     inputs = {name for fit in contest.fits.values() for name in fit.term.inputs}
     used = [ratio for ratio in ratios.every if ratio.feature.name in inputs]
-    if own.ratios and not has_booster:
-        notes.append("No ratios were looked for, as only boosters get them and none was asked for.")
-    if _proposes(own) and not has_booster:
-        notes.append("No learned features were proposed, as only boosters get them and none was asked for.")
-    if own.preset == "best" and not has_booster:
-        notes.append("Nothing was tuned, as only boosters are and none was asked for.")
     results = ModellingResults(
         preset=own.preset,
         champion_is=_why_champion(contest),
         ratios=tuple(_described(ratio, ratios) for ratio in used) if seeks_ratios else None,
         blend=blend,
         stack=stack,
-        notes=tuple(notes),
+        notes=(*notes, *_idle_options(spec, contest, has_booster=has_booster, tuned=bool(tuning))),
         warnings=tuple(warnings),
     )
-    return Modelled(_with(book, used), contest, results, selection, tuning, rejects, learning)
+    return Modelled(
+        _with(learning.shipping_book, used), contest, results, selection, tuning, rejects, learning
+    )
 
 
 def with_preset(inputs: Inputs, preset: str) -> Inputs:
@@ -113,6 +110,20 @@ def with_preset(inputs: Inputs, preset: str) -> Inputs:
         raise InputError(f"There is no preset called {quoted(preset)}. Choose from {', '.join(presets)}.")
     modelling = inputs.spec.modelling.model_copy(update={"preset": preset})
     return replace(inputs, spec=inputs.spec.model_copy(update={"modelling": modelling}))
+
+
+def _idle_options(spec: Spec, contest: Contest, *, has_booster: bool, tuned: bool) -> Iterator[str]:
+    """What the spec asks for that had no effect."""
+    own, fitted = spec.modelling, {recipe.learner for recipe in contest.recipes.values()}
+    if own.ratios and not has_booster:
+        yield "No ratios were looked for, as only boosters get them and none was asked for."
+    if _proposes(own) and not has_booster:
+        yield "No learned features were proposed, as only boosters get them and none was asked for."
+    if own.preset == "best" and not tuned:
+        yield "Nothing was tuned, as only boosters are and none was asked for."
+    for name in spec.learners.settings:
+        if name not in fitted:
+            yield f"The spec's settings for {name} had no effect, as it was not fitted. Name it in --models."
 
 
 def _proposes(spec: ModellingSpec) -> bool:

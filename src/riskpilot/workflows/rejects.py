@@ -46,6 +46,18 @@ def without_traces_of_booking(
     )
 
 
+def repeats_of_the_champion(book: Subject) -> float:
+    """How many times the champion's own fitting time reject inference takes.
+
+    For each of the champion's fits, it cross-validates on the other folds and refits by three methods: one
+    with the declined applications and one with each of them twice.
+    """
+    training, declined = (len(book.split.rows(role)) for role in (TRAINING, DECLINED))
+    if declined < FEWEST_DECLINED:
+        return 0.0
+    return book.spec.split.folds - 1 + 3 * (1 + declined / training)
+
+
 def with_reject_inference(
     book: Subject, contest: Contest, progress: Progress
 ) -> tuple[Contest, RejectInference]:

@@ -1,13 +1,13 @@
 """The spec's `selection` as steps of `train`: leaving out what it names, and eliminating features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
 from riskpilot.data.errors import InputError, listed, quoted
 from riskpilot.data.spec import Spec
-from riskpilot.features.dependence import Dependence, inputs_of
+from riskpilot.features.dependence import Dependence, inputs_of, ratio_readings
 from riskpilot.learners import TrainingRows
 from riskpilot.training.selection.elimination import select_features
 from riskpilot.training.selection.results import Selection
@@ -51,7 +51,9 @@ def with_selection(
 
     `learned` has the columns that each learned feature of the application's own row reads.
     """
-    rows = _without_named_ratios(rows, spec.selection.without)
+    rows = _without_named_ratios(
+        rows, spec.selection.without, derive.keys() - spec.applications.derive.keys()
+    )
     if not spec.selection.eliminates:
         return rows, None
     inputs = inputs_of((feature.name for feature in rows.features), derive, spec.applications.time, learned)
@@ -60,8 +62,12 @@ def with_selection(
     return replace(rows, usable=usable), found
 
 
-def _without_named_ratios(rows: TrainingRows, without: tuple[str, ...]) -> TrainingRows:
-    """All else that `without` names has gone by now."""
+def _without_named_ratios(
+    rows: TrainingRows, without: tuple[str, ...], ratios: Collection[str]
+) -> TrainingRows:
+    """All else that `without` names has gone by now. A ratio says the same either way round."""
+    turned = (second + joint + first for item in without for first, joint, second in ratio_readings(item))
+    without = (*without, *(name for name in turned if name in ratios))
     names = (feature.name for feature in rows.features)
     named = {name for name in names if any(name == item or fnmatchcase(name, item) for item in without)}
     return replace(rows, usable=tuple(own - named for own in rows.usable)) if named and rows.usable else rows

@@ -31,7 +31,8 @@ class Tuner:
 
     def __init__(self, spec: Spec, names: Sequence[str] | None, out: Path) -> None:
         """What cannot work is refused here, before any table is read."""
-        self._spec, self._keeps_names, self._out = spec, names is not None, out
+        names = list(spec.modelling.weights or names or ())  # Only a given blend's members can ship.
+        self._spec, self._keeps_names, self._out = spec, bool(names), out
         self._started = self._last_ended = monotonic()
         self._journals: list[Path] = []
         self._learners: Sequence[str] = ()
@@ -59,8 +60,13 @@ class Tuner:
         yield Budget(started, min(seconds, whole.remaining / 2) if by_clock else seconds), by_clock
         self._last_ended += monotonic() - started
 
-    def improve(self, contest: Contest, progress: Progress) -> tuple[Contest, TuningResults | None]:
-        """Tuned models join the contest. Where models were named, each replaces its own if it is better."""
+    def improve(
+        self, contest: Contest, progress: Progress, *, repeats: float
+    ) -> tuple[Contest, TuningResults | None]:
+        """Tuned models join the contest. Where models were named, each replaces its own if it is better.
+
+        Any model may be in the champion, whose fitting will be repeated `repeats` times.
+        """
         if not self._learners:
             return contest, None
         rows, turn = contest.rows, len(self._journals)
@@ -77,7 +83,9 @@ class Tuner:
             advance=partial(progress, "Tuning"),
             learners=self._learners,
             journal_path=self._journals[-1],
-            reserve=self._reserve(budget, later=len(self._spec.variants) - turn),
+            reserve=self._reserve(budget, later=len(self._spec.variants) - turn)
+            + repeats * sum(contest.seconds.values()),
+            repeats=repeats,
         )
         self._last_ended = monotonic()
         placed = {}

@@ -239,6 +239,12 @@ def test_a_null_that_training_lacked_scores_as_the_median(name):
     assert np.array_equal(term.log_odds(null), term.log_odds(median))
 
 
+@pytest.mark.parametrize("constraint", [{"monotone": {"close": "rising"}}, {"monotone_from_binning": True}])
+def test_smoothing_is_refused_beside_a_constraint_that_it_would_break(constraint):
+    with pytest.raises(ValueError, match="path_smooth lets lightgbm break a monotone constraint"):
+        LearnersSpec(settings={"lightgbm": {"path_smooth": 20}}, **constraint)
+
+
 def test_extra_trees_can_split_off_the_highest_value():
     plain = simulated()
     rows = replace(

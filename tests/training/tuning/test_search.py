@@ -131,6 +131,20 @@ def test_a_time_budget_ends_in_time_with_the_best_so_far(seconds, monkeypatch):
         assert "The time ran out before <code>lightgbm</code> had a tuned model" in section(results)
 
 
+def test_time_is_left_to_repeat_the_tuned_fits(monkeypatch):
+    ticks = count()
+    for module in ("budget", "tuning.search", "tuning.shapes", "tuning.rates"):
+        monkeypatch.setattr(f"riskpilot.training.{module}.monotonic", ticks.__next__)
+
+    def seconds_with_repeats(**options):
+        budget = Budget(next(ticks), 1000)
+        models, results = tune(simulated(), budget, seed=0, advance=lambda _: None, learners=TWO, **options)
+        assert models
+        return budget.used + 8 * sum(each.best_rate.seconds for each in results.searches if each.rates)
+
+    assert seconds_with_repeats(repeats=8) < 1020 < seconds_with_repeats()
+
+
 def test_choosing_among_trials_leaves_noise_at_chance():
     aucs = []
     for seed in range(4):

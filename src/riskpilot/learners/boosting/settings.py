@@ -55,7 +55,10 @@ def settle(name: str, rows: TrainingRows, given: Mapping[str, object] | None) ->
         asked.pop("rounds", None)
     settings: Settings = {**default_settings(name, rows), "good_share": 1.0, "ship": "all_rows"}
     settings |= asked | fixed
-    settings.setdefault("bags", math.ceil(1 / float(settings["good_share"]) - 1e-9))
+    to_see_all = math.ceil(1 / float(settings["good_share"]) - 1e-9)
+    if "good_share" in fixed and "bags" not in fixed:  # A preset's bags were not chosen for downsampling.
+        settings["bags"] = max(int(settings.get("bags", 1)), to_see_all)
+    settings.setdefault("bags", to_see_all)
     if "rounds" in settings:
         return {key: value for key, value in settings.items() if key not in STOPPING}
     patience = max(round(2 / float(settings["learning_rate"])), 30)

@@ -29,6 +29,7 @@ class Descent:
     best: Fit | None = None
     settings: dict[str, float | int] = field(default_factory=dict)
     """What gave the best fit."""
+    best_seconds: float = 0.0
 
     def expected_seconds(self, rate: float) -> float:
         if self.tried:
@@ -64,5 +65,5 @@ class Descent:
             converged=fit.converged,
         )
         if all(found.log_loss < each.log_loss for each in self.tried):
-            self.best, self.settings = fit, settings
+            self.best, self.settings, self.best_seconds = fit, settings, found.seconds
         self.tried.append(found)

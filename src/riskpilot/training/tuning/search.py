@@ -41,8 +41,12 @@ def tune(
     learners: Sequence[str] = TUNED_LEARNERS,
     journal_path: Path | None = None,
     reserve: float = 0.0,
+    repeats: float = 0.0,
 ) -> tuple[list[TunedModel], TuningResults]:
-    """Each booster's best model so far, `reserve` seconds before the budget ends. One may have none."""
+    """Each booster's best model so far, `reserve` seconds before the budget ends. One may have none.
+
+    Time is also left to fit each of those models `repeats` times more.
+    """
     require_tuning(learners)
     from riskpilot.training.tuning.rates import RATES, Descent
     from riskpilot.training.tuning.shapes import judged_folds, search_shapes
@@ -51,7 +55,9 @@ def tune(
     sample = tuning_sample(rows, seed)
     journal = Journal(journal_path, sample, seed)
     resumed = [each for name in learners for each in journal.of(name)[: budget.trials]]
-    for_shapes = own.share(_SHARE_FOR_SHAPES).less(sum(each.seconds for each in resumed))
+    for_shapes = own.share(_SHARE_FOR_SHAPES / (1 + repeats) ** 0.5).less(
+        sum(each.seconds for each in resumed)
+    )
     # Another seed than the final fits', so that a trial's luck with its random draws is not carried over.
     search_shapes(
         learners, sample, journal, for_shapes, seed=seed + 1, advance=lambda share: advance(share / 2)
@@ -64,10 +70,15 @@ def tune(
     steps = [(rate, descent) for rate in RATES for descent in descents.values()]
     for done, (rate, descent) in enumerate(steps):
         advance(0.5 + done / len(steps) / 2)
-        # A fit that is cut short is still a model, which is worth having only where there is none.
-        affordable = descent.expected_seconds(rate) <= own.remaining * (1 if descent.tried else 2)
+        owed = repeats * sum(each.best_seconds for each in descents.values() if each is not descent)
+        for_fit = own.less(owed).share(1 / (1 + repeats))
+        # A fit that is cut short is still a model, which is worth having only where there is none,
+        # and only if it will not be repeated in full.
+        affordable = descent.expected_seconds(rate) <= for_fit.remaining * (
+            1 if descent.tried or repeats else 2
+        )
         if affordable and descent.is_promising(rate) and (descent.tried or rate == RATES[0]):
-            descent.attempt(rate, own, seed)
+            descent.attempt(rate, for_fit, seed)
 
     searches = {
         name: Search(
