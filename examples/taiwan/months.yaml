@@ -14,7 +14,7 @@ histories:
     file: data/months.csv
     key: ID
     time: {column: month, unit: months}
-    descriptions: {status: repayment status, paid: payment, utilisation: bill over the limit}
+    descriptions: {status: repayment status, paid: payment, utilisation: bill relative to the limit}
 
 learned:                            # each stays only if it beats LightGBM on the aggregates
   month_risk: {method: records, history: months}
