@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from riskpilot.cli import options
+from riskpilot.cli.startup import import_lightgbm_alone
 
 
 def train(
@@ -33,6 +34,7 @@ def train(
     force: options.Force = False,
 ) -> None:
     """Train, evaluate and save a default model, with a report."""
+    import_lightgbm_alone()
     from riskpilot.cli.printing import print_training
     from riskpilot.cli.terminal import showing_progress
     from riskpilot.workflows.train import train

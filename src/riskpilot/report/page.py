@@ -4,12 +4,12 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from typing import Literal
 
 from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from riskpilot import __version__
 from riskpilot.data.errors import counted
 from riskpilot.data.windows import horizon_words
 
@@ -57,7 +57,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     with suppress(OSError, RuntimeError):  # With no private temporary folder, each command compiles anew.
-        environment.bytecode_cache = FileSystemBytecodeCache(pattern=f"riskpilot-{__version__}-%s.cache")
+        environment.bytecode_cache = FileSystemBytecodeCache(
+            pattern=f"riskpilot-{version('riskpilot')}-%s.cache"
+        )
     environment.filters |= {"number": _number, "counted": counted, "horizon_words": horizon_words}
     environment.globals["metric_rows"] = _METRIC_ROWS
     return environment
