@@ -114,3 +114,10 @@ def test_a_small_holdout_gives_way_to_the_out_of_fold_figures(defaults, goods, w
 
 def test_thirty_of_each_class_are_enough():
     assert verdict(holdout=[0, 1] * 30)[0].basis == "holdout"
+
+
+def test_out_of_fold_skill_is_claimed_only_of_a_model_that_beats_a_constant():
+    few = [0] * 30 + [1] * 3
+    lucky, _ = verdict(lambda x: x + 2.5 * noise(x), holdout=few)
+    assert "may owe its ranking to luck" in lucky.headline
+    assert "ranks risk" in verdict(holdout=few)[0].headline

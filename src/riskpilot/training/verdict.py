@@ -44,6 +44,11 @@ def reach_verdict(
     paired = differences if on_holdout else differences_out_of_fold
     rivals = [CONSTANT, *(name for name in models if name != champion)]
     headline = _headline(champion, metrics["auc"], "on the holdout" if on_holdout else "out of fold")
+    if not on_holdout and _could_be_luck(champion, metrics["auc"], paired):
+        headline = (
+            f"The champion, {champion}, may owe its ranking to luck: AUC {shown(metrics['auc'])} out of "
+            "fold, on the rows that chose it, and it is not shown to beat a constant PD."
+        )
     if leaks and (not metrics["auc"].surely_above(0.5) or (metrics["auc"].value or 0) < _NEAR_CHANCE):
         names = listed(map(label, leaks))
         headline = f"The leakage guard excluded {names}, and what is left is near chance. {headline}"
@@ -68,6 +73,12 @@ def reach_verdict(
         findings=tuple(remark.text for remark in remarks if not remark.warns),
         warnings=tuple(remark.text for remark in remarks if remark.warns),
     )
+
+
+def _could_be_luck(champion: str, auc: Estimate, differences: Sequence[Difference]) -> bool:
+    """The best of several models clears chance on about one small book in ten that has no signal."""
+    loss = _less(champion, CONSTANT, differences)[0]
+    return auc.surely_above(0.5) and loss.low is not None and not loss.surely_below(0)
 
 
 def _ways_to_keep(leaks: Sequence[Column]) -> Iterator[str]:
@@ -122,11 +133,15 @@ def _negated(estimate: Estimate) -> Estimate:
     return Estimate(value=value, low=low, high=high, why=estimate.why)
 
 
-def _comparison(champion: str, rival: str, differences: Sequence[Difference]) -> _Remark:
+def _less(champion: str, rival: str, differences: Sequence[Difference]) -> tuple[Estimate, Estimate]:
+    """The champion's log loss and AUC, less the rival's."""
     pair = next(pair for pair in differences if {pair.first, pair.second} == {champion, rival})
     loss, auc = pair.metrics["log_loss"], pair.metrics["auc"]
-    if pair.first != champion:
-        loss, auc = _negated(loss), _negated(auc)
+    return (loss, auc) if pair.first == champion else (_negated(loss), _negated(auc))
+
+
+def _comparison(champion: str, rival: str, differences: Sequence[Difference]) -> _Remark:
+    loss, auc = _less(champion, rival, differences)
     name = "a constant PD" if rival == CONSTANT else rival
     if loss.low is None:
         return _Remark(f"The champion cannot be compared with {name}. {loss.why}", warns=rival == CONSTANT)
