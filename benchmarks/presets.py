@@ -1,8 +1,11 @@
 """Whole `train` commands beside CatBoost and AutoGluon, on seven public data sets.
 
-`python -m benchmarks.presets [PRESET]...` runs only the named presets and their peers.
+`python -m benchmarks.presets [PART]...` runs only the named parts: a preset beside its peer,
+`downsampled` or `shuffled`.
 """
 
+import json
+import math
 import os
 import subprocess
 import sys
@@ -13,12 +16,14 @@ from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import polars as pl
 from sklearn.metrics import log_loss, roc_auc_score
 
 from benchmarks.peers import run_peer
 from benchmarks.scorecard import SETS
 from benchmarks.timing import Comparison
+from riskpilot.stats.association import auc_error_by_chance
 from riskpilot.training.results import TrainingResults
 
 PEERS = {"fast": None, "standard": ("catboost",), "best": ("autogluon", 180)}
@@ -26,6 +31,10 @@ SPEED_TARGET = 2
 FLATTERS_RATIOS = "polish"
 """Ratios of its columns show how the file was put together, which goes with the outcome."""
 DEFAULTS_TO_JUDGE_A_SLOPE = 500
+PARTS = (*PEERS, "downsampled", "shuffled")
+GOOD_SHARE = 0.25
+SHUFFLED_SETS, NOISE = 3, 2.58
+"""The smallest sets, where luck counts most; and the standard errors that hold 99% of it."""
 
 
 @dataclass(frozen=True)
@@ -50,15 +59,55 @@ class Figures:
         return f"AUC {self.auc:.4f}, log loss {self.log_loss:.4f}, {self.seconds:.1f} s"
 
 
-def measure(presets=tuple(PEERS)) -> Iterator[str]:
+def measure(parts=PARTS) -> Iterator[str]:
     folder = Path(os.environ.get("RISKPILOT_ACCURACY", Path(__file__).parents[2] / "shared" / "accuracy"))
     paths = [folder / f"{name}.parquet" for name in SETS]
     if not all(path.exists() for path in paths):
         yield "Presets: not measured. Set RISKPILOT_ACCURACY to the folder of the seven tables."
         return
-    _train(min(paths, key=lambda path: path.stat().st_size), "standard")  # Fills Numba's cache.
-    for preset in presets:
-        yield from _beside_its_peer(preset, paths)
+    smallest_first = sorted(paths, key=lambda path: pl.scan_parquet(path).select(pl.len()).collect().item())
+    _train(smallest_first[0], "standard")  # Fills the caches of Numba and Jinja.
+    for part in parts:
+        if part == "downsampled":
+            yield from map(_downsampled, paths)
+        elif part == "shuffled":
+            yield from (_shuffled(path, name) for name in PEERS for path in smallest_first[:SHUFFLED_SETS])
+        else:
+            yield from _beside_its_peer(part, paths)
+
+
+def _downsampled(path):
+    """A last shift sets the out-of-fold level, so its size and the holdout are what test the correction."""
+    with TemporaryDirectory() as folder:
+        spec, settings = Path(folder, "spec.yaml"), {"lightgbm": {"good_share": GOOD_SHARE}}
+        document = {"applications": {"file": str(path.resolve())}, "learners": {"settings": settings}}
+        spec.write_text(json.dumps(document), "utf-8")
+        results, holdout, _ = _train(spec, "standard", "--models", "lightgbm")
+    shift = results.models["lightgbm"].settings["log_odds_shift"]
+    return (
+        f"downsampled, {path.stem}: {_calibration(results)}; last shift {shift:+.3f}, against "
+        f"{math.log(GOOD_SHARE):+.3f} with no correction; holdout mean PD "
+        f"{holdout['pd_lightgbm'].mean():.2%} and bad rate {holdout['bad'].mean():.2%}"
+    )
+
+
+def _shuffled(path, preset):
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        pl.read_parquet(path).with_columns(pl.col("target").shuffle(0)).write_parquet(copy)
+        results = _train(copy, preset)[0]
+    champion, split = results.models[results.champion], results.split
+
+    def against_chance(figures, sample):
+        auc = figures.metrics["auc"].value
+        errors = (auc - 0.5) / auc_error_by_chance(np.arange(sample.loans) < sample.defaults)
+        return f"AUC {auc:.3f}, {errors:+.1f} standard errors from chance {_met(abs(errors) <= NOISE)}"
+
+    return (
+        f"shuffled, {preset}, {path.stem}: "
+        f"out-of-fold {against_chance(champion.out_of_fold, split.training)}; "
+        f"holdout {against_chance(champion, split.holdout)}"
+    )
 
 
 def _beside_its_peer(preset, paths):
@@ -90,13 +139,13 @@ def _beside_its_peer(preset, paths):
         yield str(Comparison(f"{preset}, time", peer, other.seconds, own.seconds, SPEED_TARGET))
 
 
-def _train(path, preset):
+def _train(path, preset, *options):
     with TemporaryDirectory() as folder:
         run = Path(folder, "run")
         command = [sys.executable, "-m", "riskpilot", "train", path, "--preset", preset, "--out", run]
         start = time.perf_counter()
         subprocess.run(
-            [*command, "--target", "target", "--holdout-column", "holdout"],
+            [*command, *options, "--target", "target", "--holdout-column", "holdout"],
             check=True,
             stdout=subprocess.DEVNULL,
         )
@@ -123,7 +172,7 @@ def _met(met):
 
 
 if __name__ == "__main__":
-    if unknown := set(sys.argv[1:]) - set(PEERS):
-        sys.exit(f"Unknown preset {', '.join(unknown)}. Choose from {', '.join(PEERS)}.")
-    for line in measure(sys.argv[1:] or tuple(PEERS)):
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"Unknown part {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
+    for line in measure(sys.argv[1:] or PARTS):
         print(line, flush=True)
