@@ -59,7 +59,9 @@ def test_later_transactions_change_no_feature(spec, features, with_later_transac
     assert_frame_equal(again, features, check_exact=True)
 
 
-def test_scoring_needs_no_district_table_and_ignores_later_transactions(spec, model, with_later_transactions):
+def test_scoring_needs_no_district_table_and_ignores_later_transactions(
+    spec, results, model, with_later_transactions
+):
     data = spec.parent / "data"
     files = {
         "account": "account",
@@ -71,6 +73,8 @@ def test_scoring_needs_no_district_table_and_ignores_later_transactions(spec, mo
     tables = {name: data / f"{file}.asc" for name, file in files.items()}
     scores = model.score(data / "loan.asc", tables=tables)
     assert scores.height == 682
-    assert scores["pd"].mean() == pytest.approx(76 / 682, abs=0.03)
+    held_out = pl.read_csv(data / "loan.asc", separator=";")["date"] >= 980129
+    evaluated = results.models[results.champion].metrics["mean_pd"].value
+    assert scores["pd"].filter(held_out).mean() == pytest.approx(evaluated)
     again = model.score(data / "loan.asc", tables=tables | {"transactions": with_later_transactions})
     assert_frame_equal(again, scores, check_exact=True)
