@@ -10,12 +10,14 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import riskpilot
+from benchmarks.learned_books import records
 from benchmarks.learned_books import stack as simulated
-from benchmarks.learned_books.trials import prepared, with_near_copies, with_shuffled_labels
+from benchmarks.learned_books.trials import learn, prepared, with_near_copies, with_shuffled_labels
 from riskpilot.data.errors import InputError
 from riskpilot.scoring.explained import explain_decision
 from riskpilot.training.contest import Contest, Recipe
 from riskpilot.training.split import TRAINING
+from riskpilot.training.stack.fitting import fit_stack
 from riskpilot.workflows.progress import no_progress
 from riskpilot.workflows.selection import leaving_out
 from riskpilot.workflows.stack import plan_stack, with_stack
@@ -60,6 +62,30 @@ def test_is_not_fooled(fooling, applications):
         assert not found.gain.log_loss.surely_above(0)
         aucs.append(roc_auc_score(contest.rows.outcomes, contest.out_of_fold_pds["stack"]))
     assert np.mean(aucs) < 0.57
+
+
+def test_a_folds_outcomes_move_none_of_its_own_log_odds_on_a_small_book():
+    small = simulated.book(900)
+    book = prepared(harness.FOLDS | small.spec, small.tables)
+    rows, plan = book.training_rows(), plan_stack(book, None)
+    held = rows.held_out()[0]
+    first, second = (
+        fit_stack(plan, replace(rows, outcomes=each), seed=0, advance=lambda share: None)
+        for each in (rows.outcomes, rows.outcomes ^ held)
+    )
+    assert first.nested and second.nested
+    np.testing.assert_array_equal(first.out_of_fold[held], second.out_of_fold[held])
+    assert (first.out_of_fold[~held] != second.out_of_fold[~held]).all()
+
+
+def test_what_is_learned_from_a_history_joins_that_historys_module():
+    book = records.book(1500)
+    more = {"stack": {"modules": {"own": "applications", "bureau": "bureau"}}}
+    more["learned"] = {"risk": {"method": "records", "history": "bureau", "keep": "always"}}
+    learning = learn(harness.FOLDS | book.spec | more, book.tables)
+    modules = plan_stack(learning.book, None).modules
+    assert [each.name for each in modules["own"]] == ["income", "tenure"]
+    assert "risk_max" in [each.name for each in modules["bureau"]]
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,6 @@ from riskpilot.training.calibration import calibrate
 from riskpilot.training.contest import Contest, Recipe
 from riskpilot.training.glossary import ZERO_WITHOUT_ROWS
 from riskpilot.training.learned.results import Gain
-from riskpilot.training.learned.trial import gain_over
 from riskpilot.training.split import HOLDOUT
 from riskpilot.training.stack.fitting import LEARNER, Stack, StackPlan, fit_stack, only
 from riskpilot.training.stack.results import ModuleResults, StackResults, WeightResults
@@ -95,6 +94,8 @@ def with_stack(
 
     `book` has no automatic ratios, which would mix the modules.
     """
+    from riskpilot.training.learned.trial import gain_over
+
     rows, seed = only(contest.rows, _among(contest.rows, book.screening.features)), book.spec.seed
     plan, advance = _within(plan, rows), partial(progress, f"Fitting {STACK}")
     advance(0)
@@ -126,9 +127,14 @@ def _modules(spec: StackSpec, book: Book, dependence: Dependence) -> dict[str, t
         own = [item for item in items if item != APPLICATIONS and item not in book.spec.learned]
         behind[module] = dependence.matching(own, f"stack.modules.{module}") | {*items}
         named[module] = [*items, *(f"{item}_*" for item in items if item in book.spec.learned)]
+    histories_read = {
+        output: [name for history in each.needs.histories for name in dependence.table_needs(history)]
+        for each in book.planned.whole.learned.values()
+        for output in each.outputs
+    }
 
     def homes(feature: str) -> list[str]:
-        needs = dependence.needs(feature)
+        needs = [*dependence.needs(feature), *histories_read.get(feature, ())]
         needs += [APPLICATIONS] if tables.isdisjoint(needs) else []
         return [
             module
@@ -225,6 +231,7 @@ def _results(
         unused=tuple(each.name for each in rows.used_features() if each.name not in offered),
         gain=gain,
         seconds=contest.seconds[STACK],
+        nested=stack.nested,
         finding=finding,
         notes=plan.notes,
         warnings=(*([finding] if lost else []), *plan.notes),

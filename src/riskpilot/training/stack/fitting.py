@@ -24,6 +24,8 @@ from riskpilot.training.stack.weights import Weights, fit_weights
 LEARNER = "lightgbm"
 _PRIOR_DEFAULTS = 2.0
 """How much evidence the book's own bad rate counts for in a missing module's fallback."""
+_MOST_NESTED = 500
+"""With no more of the rarer outcome, choices that saw every fold flatter a stack, and refitting is cheap."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Stack:
     weights: Weights
     out_of_fold: Floats
     """From modules, fallbacks and weights that were each fitted without the row's fold."""
+    nested: bool = False
     scorecard = None
 
     @property
@@ -89,6 +92,45 @@ class Stack:
 
 
 def fit_stack(plan: StackPlan, rows: TrainingRows, *, seed: int, advance: Callable[[float], None]) -> Stack:
+    """On a small book, each fold is scored by a whole stack that is cross-validated within the others."""
+    folds = rows.held_out()[:-1]
+    if not _can_nest(rows):
+        return _fit_once(plan, rows, seed, advance)
+
+    def part(place: int) -> Callable[[float], None]:
+        return lambda share: advance((place + share) / (len(folds) + 1))
+
+    out_of_fold = np.empty(len(rows.outcomes))
+    for place, held in enumerate(folds):
+        inner = _fit_once(plan, _without_fold(rows, place), seed, part(place))
+        out_of_fold[held] = inner.term.log_odds(rows.frame.filter(held))
+    return replace(_fit_once(plan, rows, seed, part(len(folds))), out_of_fold=out_of_fold, nested=True)
+
+
+def _can_nest(rows: TrainingRows) -> bool:
+    """Leaving out any two folds must leave both outcomes."""
+    sides = (rows.outcomes, ~rows.outcomes)
+    is_small = min(side.sum() for side in sides) <= _MOST_NESTED
+    return bool(is_small) and all(len(np.unique(rows.folds[side])) > 2 for side in sides)
+
+
+def _without_fold(rows: TrainingRows, place: int) -> TrainingRows:
+    """The other folds, with the features that were chosen without this one."""
+    held_out = rows.held_out()
+    kept = ~held_out[place]
+    return replace(
+        rows,
+        frame=rows.frame.filter(kept),
+        outcomes=rows.outcomes[kept],
+        folds=rows.folds[kept],
+        customers=None if rows.customers is None else rows.customers[kept],
+        weights=None if rows.weights is None else rows.weights[kept],
+        times=None if rows.times is None else rows.times[kept],
+        usable=rows.usable and (rows.usable[place],) * (len(held_out) - 1),
+    )
+
+
+def _fit_once(plan: StackPlan, rows: TrainingRows, seed: int, advance: Callable[[float], None]) -> Stack:
     members: dict[str, Fit] = {}
     for name, features in plan.modules.items():
         members[name] = learners.fit(

@@ -37,6 +37,8 @@ class StackResults(Record):
     """Features that are in no module and set no segment."""
     gain: Gain
     """Over LightGBM with its default settings on all the features, out of fold."""
+    nested: bool = False
+    """Whether each fold's whole stack was fitted without any sight of that fold."""
     seconds: float
     finding: str
     notes: tuple[str, ...]
