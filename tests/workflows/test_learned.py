@@ -218,6 +218,41 @@ def test_a_method_sees_no_holdout_row_and_no_barred_column(bureau):
     assert not ground_of(book, without=["bureau"]).spec.histories
 
 
+def test_a_set_direction_cannot_be_escaped_through_a_learned_feature():
+    book = records.book(1200)
+    own = book.spec["applications"] | {"derive": {"spare": "income - 500"}}
+    learners = {"monotone": {"income": "falling", "bureau_amount_max_all": "rising"}}
+    ground = ground_of(prepared(book.spec | {"applications": own, "learners": learners}, book.tables))
+    assert {"income", "spare", "tenure"} & {each.name for each in ground.features} == {"tenure"}
+    assert 'behind "bureau_amount_max_all", whose risk has a set' in ground.objections["bureau"]["amount"]
+    assert "term" in ground.readable("bureau")
+
+    binned = ground_of(prepared(book.spec | {"learners": {"monotone_from_binning": True}}, book.tables))
+    assert "income" not in {each.name for each in binned.features}
+
+
+def test_an_entry_of_the_spec_that_gives_no_feature_is_a_warning():
+    book = block.book(800, signal=False)
+    entry = {"method": "formulas", "keep": "always", "population": 20, "generations": 1}
+    (warning,) = learn(FOLDS | book.spec | {"learned": {"found": entry}}, book.tables).results.warnings
+    assert warning.startswith("The learned feature found: It gave no feature. The best of ")
+
+
+def test_a_learned_risk_is_never_a_reason_for_being_low_or_near_zero(tmp_path):
+    """These log-odds are all negative, like days counted back."""
+    book = block.book(1200, signal=False)
+    entry = {"method": "block", "columns": ["document_1", "document_2", "tenure"]}
+    table = book.tables["applications"]
+    noise = np.random.default_rng(0).normal(size=table.height)
+    table = table.with_columns(tenure=noise + 0.4 * table["bad"].to_numpy())
+    book = replace(book, spec=book.spec | {"learned": {"weak": entry}}, tables={"applications": table})
+    (factor,) = (x for x in Run(book, tmp_path).model.policy.reasons.factors if x.feature == "weak")
+    assert {each.text.rpartition(": ")[2] for each in factor.phrases} == {
+        "high",
+        "above the range that scores best",
+    }
+
+
 def test_a_leak_that_no_aggregate_shows_is_caught(bureau):
     history = bureau.spec["histories"]["bureau"] | {"features": {"aggregates": "count"}}
     learning = learn(FOLDS | bureau.spec | {"histories": {"bureau": history}}, bureau.tables)

@@ -144,6 +144,9 @@ class Glossary:
                 return self.aggregates[part][0]
         return self.history(feature)
 
+    def is_learned(self, feature: str) -> bool:
+        return feature in self._learned
+
     def is_learned_from_records(self, feature: str) -> bool:
         return feature in self._learned and feature in self._histories
 

@@ -1,7 +1,7 @@
 """The words for one feature, each with the values that it is true of."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
@@ -71,7 +71,10 @@ def word_factor(
         if best.is_absence and not (wording.high or wording.low):
             otherwise = said("on record, which scores worse than none")
         else:
-            otherwise, ranges = said("unfavourable"), _ranges(best, values, wording, said)
+            is_learned = glossary.is_learned(feature.name)
+            # "Risk shown by ...: low" is no reason to decline.
+            best = replace(best, lowest=None) if is_learned and not wording.low else best
+            otherwise, ranges = said("unfavourable"), _ranges(best, values, wording, said, is_learned)
     exact |= {_as_value(feature, key, seen): text for key, text in wording.values.items()}
     phrases = [*(Phrase(test="=", value=value, text=text) for value, text in exact.items()), *ranges]
     return Factor(
@@ -117,7 +120,7 @@ def _quantities(column: pl.Series, special: Sequence[float]) -> Floats:
 
 
 def _ranges(
-    best: _BestRange, training: Floats, wording: WordingSpec, said: Callable[[str], str]
+    best: _BestRange, training: Floats, wording: WordingSpec, said: Callable[[str], str], is_learned: bool
 ) -> list[Phrase]:
     """A value is high if it is above both the reference's median and the range that scores best.
 
@@ -125,8 +128,8 @@ def _ranges(
     """
     if best.median is None:
         return []
-    # Days counted back from the application are negative, and -30 days employed is not "high".
-    backwards = training.min() < 0 and training.max() <= 0
+    # Days counted back from the application are negative, and -30 days employed is not "high". Log-odds are.
+    backwards = not is_learned and training.min() < 0 and training.max() <= 0
     phrases = []
     if best.lowest is not None:
         text = wording.low or said("further below zero than usual" if backwards else "low")

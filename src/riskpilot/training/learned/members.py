@@ -22,7 +22,7 @@ def unmatched(patterns: Sequence[str], ground: Ground) -> Unsuitable | None:
         if barred := _matching([item], sorted(ground.sensitive)):
             return Unsuitable(
                 f"{quoted(barred[0])} is protected, an id or has a set direction, so it may not be hidden "
-                "inside a learned feature."
+                "inside a learned feature. Nor may what is made from such a column."
             )
         if left_out := _matching([item], ground.excluded):
             return Unsuitable(f"{quoted(left_out[0])} is no feature. {ground.excluded[left_out[0]]}")

@@ -75,7 +75,9 @@ class LearnedResults(Record):
 
     @property
     def warnings(self) -> list[str]:
-        return [f"The learned feature {each.name}: {each.finding}" for each in self.tried if each.forced]
+        """Of what was forced in, and of what the spec asks for in vain."""
+        told = (each for each in self.tried if each.forced or not (each.proposed or each.gain))
+        return [f"The learned feature {each.name}: {each.finding}" for each in told]
 
     def given_champion(self, inputs: Collection[str]) -> Self:
         tried = (

@@ -11,6 +11,8 @@ from riskpilot.features.exclusions import label
 from riskpilot.features.links import Linker
 from riskpilot.features.planning import objection_to_reading
 from riskpilot.features.sampling import MOST_APPLICATIONS, HistorySample
+from riskpilot.learners import TrainingRows
+from riskpilot.learners.monotone import directions
 from riskpilot.stats.arrays import Integers
 from riskpilot.training.learned.contract import Ground
 from riskpilot.training.split import TRAINING
@@ -30,15 +32,16 @@ def ground_of(book: Book, *, without: Sequence[str] | None = None) -> Ground:
         }
     )
     sample = linker_of(book, spec, members[:: len(members) // MOST_APPLICATIONS + 1])
-    directed = {*spec.learners.monotone} | {
-        name for name, bins in spec.scorecard.features.items() if bins.shape in ("rising", "falling")
-    }
+    directed = _directed(book, rows)
+    following = (each.name for each in rows.features if not directed.isdisjoint(dependence.needs(each.name)))
     return Ground(
         spec=spec,
         rows=rows,
         linker=linker_of(book, spec, members),
-        objections={name: _objections(book, HistorySample(sample, name), barred) for name in spec.histories},
-        sensitive=frozenset({*book.sensitive, *directed}),
+        objections={
+            name: _objections(book, HistorySample(sample, name), barred, directed) for name in spec.histories
+        },
+        sensitive=frozenset({*book.sensitive, *following}),
         taken=frozenset(name.casefold() for name in book.names_in_use),
         excluded=book.excluded,
     )
@@ -52,11 +55,25 @@ def linker_of(book: Book, spec: Spec, rows: Integers) -> Linker:
     )
 
 
-def _objections(book: Book, sample: HistorySample, barred: Collection[str]) -> dict[str, str]:
+def _directed(book: Book, rows: TrainingRows) -> set[str]:
+    """The features whose risk may run only one way in some fit. A learned feature could run the other."""
+    shapes = book.spec.scorecard.features.items()
+    return {name for name, bins in shapes if bins.shape in ("rising", "falling")}.union(*directions(rows))
+
+
+def _objections(
+    book: Book, sample: HistorySample, barred: Collection[str], directed: Collection[str]
+) -> dict[str, str]:
     name, planned = sample.name, book.planned
     spec, table = book.spec.histories[name], planned.tables[name]
     listed = {*spec.keep, *(column for each in spec.feature_sets for column in each.columns or ())}
-    unfit = dict.fromkeys(barred, "is listed under  without")
+    aggregates = planned.whole.histories[name].aggregates if name in planned.whole.histories else {}
+    unfit = {
+        label((name, each.column)): f"is behind {quoted(feature)}, whose risk has a set direction"
+        for feature, each in aggregates.items()
+        if each.column and feature in directed
+    }
+    unfit |= dict.fromkeys(barred, "is listed under  without")
     unfit |= {label((each.table, each.column)): "is protected" for each in planned.protected}
     unfit |= dict.fromkeys(_leaking(book), "leaks the outcome")
 

@@ -101,7 +101,7 @@ class _Trials:
             proposed=entry.seconds is not None,
             entry=_as_yaml(entry),
             seconds=monotonic() - started,
-            finding=f"It gave no feature. {found.reason}" if isinstance(found, Unsuitable) else "",
+            finding=f"It gave no feature. {found.reason.strip()}" if isinstance(found, Unsuitable) else "",
         )
         if isinstance(found, Candidate):
             result = self._judged(entry, _described(found, entry), result)
