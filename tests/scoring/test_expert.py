@@ -84,7 +84,7 @@ characteristics:
         ("{below: 25,", "{at_least: 18, below: 25,", "no bin holds values below 18"),
         ("at_least: 40,", "at_least: 40, below: 99,", "no bin holds values from 99"),
         ("at_least: 25, below: 40", "at_least: 25, below: 25", "is empty"),
-        ("{below: 25, points: 0}", "{below: 25}", "age.bins.points: this key is required"),
+        ("{below: 25, points: 0}", "{below: 25}", "age.bins, item 2, points: this key is required"),
         ("    missing: 5\n", "", "age: state the points for a missing value"),
         ("    unseen: -3\n", "", "region: state the points for a category that is not listed"),
         ("{1: 10, 2: 0}", "{1: 10, 1: 0}", '"1" is given twice'),

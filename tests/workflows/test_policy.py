@@ -15,6 +15,7 @@ from sklearn.metrics import confusion_matrix, precision_score, recall_score
 import riskpilot
 from riskpilot import InputError
 from riskpilot.cli.policy import print_policy
+from riskpilot.scoring.explained import reference_words
 from riskpilot.scoring.storage import model_files
 
 LOANS = 2000
@@ -409,3 +410,15 @@ def test_variants_stay_with_the_old_run(tmp_path):
     new = riskpilot.apply_policy(tmp_path / "old", POLICY, out=tmp_path / "new")
     assert new.variants is None
     assert "variants/lean" not in (tmp_path / "new" / "report.html").read_text("utf-8")
+
+
+def test_an_error_says_which_rule(runs, tmp_path):
+    rules = [POLICY["rules"][0], {"decline_if": "late > 3"}]
+    with pytest.raises(InputError, match="The policy, rules, item 2, reason: this key is required"):
+        riskpilot.apply_policy(runs / "logistic", {"rules": rules}, out=tmp_path / "run")
+
+
+def test_under_a_cutoff_on_profit_the_reference_is_said_to_be_chosen_by_pd(runs):
+    default, on_profit = (reference_words(riskpilot.load(runs / run)) for run in ("logistic", "logistic2"))
+    assert default.endswith("who just pass the cut-off")
+    assert on_profit.endswith("chosen by PD to stand for the cut-off on profit")

@@ -112,12 +112,26 @@ def check_spec(document: Mapping[str, Any], place: str, folder: Path = Path()) -
     return check_section(Spec, document, place)
 
 
+def _path(steps: tuple[int | str, ...]) -> str:
+    """
+    >>> _path(("policy", "rules", 1, "reason"))
+    'policy.rules, item 2, reason'
+    """
+    path = ""
+    for step in steps:
+        if isinstance(step, int) and "[key]" not in steps:
+            path = f"{path.rstrip('., ')}, item {step + 1}, "
+        else:
+            path += f"{step}."
+    return path.rstrip("., ")
+
+
 def check_section(kind: type[Checked], document: Mapping[str, Any], place: str) -> Checked:
     try:
         return kind.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
-        keys = ".".join(str(part) for part in first["loc"] if isinstance(part, str))
+        keys = _path(first["loc"])
         if first["type"] == "value_error":
             problem = str(first["ctx"]["error"])
         elif first["type"] == "missing":

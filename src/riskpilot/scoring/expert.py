@@ -14,8 +14,9 @@ from riskpilot.data.spec_file import check_section, read_yaml
 from riskpilot.data.table import TablePlan
 from riskpilot.features.catalogue import Feature
 from riskpilot.features.plan import FeaturePlan
+from riskpilot.scoring.card import ModelCard, require_free_names
 from riskpilot.scoring.expert_card import ExpertCard
-from riskpilot.scoring.model import Model, ModelCard, require_free_names
+from riskpilot.scoring.model import Model
 from riskpilot.scoring.points import all_whole, from_points
 from riskpilot.scoring.rating import Calibration, Grades, Rating
 

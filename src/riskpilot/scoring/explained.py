@@ -70,12 +70,13 @@ def policy_and_reasons(model: Model) -> tuple[Policy, Reasons]:
 
 def reference_words(model: Model, segment: tuple[str, int] | None = None) -> str:
     """`segment` is the name and the size of a segment's own reference."""
-    _, reasons = policy_and_reasons(model)
-    who = (
-        "applicants who just pass the cut-off"
-        if reasons.against == "cutoff"
-        else "applicants, approved or not"
-    )
+    policy, reasons = policy_and_reasons(model)
+    if reasons.against != "cutoff":
+        who = "applicants, approved or not"
+    elif any(each.approve.expected_profit is not None for each in policy.segments):
+        who = "applicants chosen by PD to stand for the cut-off on profit"
+    else:
+        who = "applicants who just pass the cut-off"
     if segment:
         return f"{segment[1]:,} {who}, in the segment {quoted(segment[0])}"
     return f"{model.reference.rows:,} {who}" if model.reference else who

@@ -1,37 +1,33 @@
 """A trained model: all that it takes to turn raw tables into PDs and decisions."""
 
-import hashlib
-import json
 import logging
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from riskpilot.data.derivations import Derivations
-from riskpilot.data.errors import InputError, counted, listed, quoted, suggestion
+from riskpilot.data.errors import InputError, counted, listed, quoted
 from riskpilot.data.readers import Source
-from riskpilot.data.record import Record
-from riskpilot.data.spec import APPLICATIONS
-from riskpilot.data.table import Table, read_as_planned
-from riskpilot.features.building import Built, build
+from riskpilot.data.table import Table
+from riskpilot.features.building import Built
 from riskpilot.features.learned import Needs, inputs_for
-from riskpilot.features.links import LARGE_BATCH, Linker
-from riskpilot.features.plan import FeaturePlan
-from riskpilot.features.tables import require_ids
-from riskpilot.scoring.columns import ROWS_PER_TASK, CategoryTable
-from riskpilot.scoring.explanations import Explainer, Reference, reference_to_data
+from riskpilot.features.links import Linker
+from riskpilot.scoring.card import ModelCard, require_free_names
+from riskpilot.scoring.closed_lists import unlisted
+from riskpilot.scoring.columns import ROWS_PER_TASK
+from riskpilot.scoring.explanations import Explainer, Reference
+from riskpilot.scoring.fingerprints import fingerprint_of_model, fingerprint_of_policy
+from riskpilot.scoring.letter_case import Spellings, respellings_in, spellings_of
 from riskpilot.scoring.money import MONEY_FIGURES
-from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Columns, Policy, Ruling
-from riskpilot.scoring.rating import Rating
-from riskpilot.scoring.saved_lookups import SavedLookup
+from riskpilot.scoring.policy import Columns, Policy, Ruling
+from riskpilot.scoring.reading import id_in, read_and_build
 from riskpilot.scoring.stack_explanations import StackExplainer
 from riskpilot.scoring.stacking import Stacking
-from riskpilot.scoring.terms import Term, term_to_data, unseen_categories
+from riskpilot.scoring.terms import Term, unseen_categories
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, slices
 
@@ -39,38 +35,7 @@ if TYPE_CHECKING:
     from riskpilot.scoring.learned import Saved
     from riskpilot.scoring.learned.terms import TermFeatures
 
-_OUTPUT_COLUMNS = (*RATING_COLUMNS, "decision", *REASON_COLUMNS)
 _log = logging.getLogger("riskpilot")
-
-
-class ModelCard(Record):
-    """Everything about a model but its terms."""
-
-    name: str
-    definition_of_default: str
-    horizon: str | None
-    rating: Rating
-    plan: FeaturePlan
-    saved_lookups: dict[str, SavedLookup]
-    never_null: tuple[str, ...]
-    """Features with a value in every training row: the model has learned nothing about their absence."""
-    unused_tables: tuple[str, ...]
-    """In the spec, but no feature of theirs made it into the model."""
-
-
-def require_free_names(columns: Iterable[str | None], also: Sequence[str] = ()) -> None:
-    """Refuse input columns that `score` would have to copy beside its own of the same name."""
-    if taken := [column for column in columns if column in (*_OUTPUT_COLUMNS, *also)]:
-        raise InputError(f"The scores have a column {quoted(taken[0])} of their own. Rename the input's.")
-
-
-def _digest(parts: Iterable[tuple[object, Mapping[str, NDArray[Any]]]]) -> str:
-    digest = hashlib.sha256()
-    for document, arrays in parts:
-        digest.update(json.dumps(document, sort_keys=True).encode())
-        for name in sorted(arrays):
-            digest.update(arrays[name].tobytes())
-    return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,7 +58,7 @@ class Model:
     @cached_property
     def tables(self) -> tuple[str, ...]:
         """The tables that must come with the applications."""
-        return tuple(name for name in self.card.plan.linked if name not in self.card.saved_lookups)
+        return self.card.tables
 
     @cached_property
     def explainer(self) -> Explainer:
@@ -119,13 +84,7 @@ class Model:
     @cached_property
     def fingerprint(self) -> str:
         """Of all that makes the PD, score and grade. A new policy leaves it as it is."""
-        card = self.without_policy().card
-        plan = card.plan
-        records = [each.model_dump(mode="json") for each in (card.rating, plan, *card.saved_lookups.values())]
-        records += [self.stacking.model_dump(mode="json")] if self.stacking else []
-        terms = [term_to_data(term) for _, term in self.terms]
-        learned = [self.learned[name].to_data() for name in plan.learned]
-        return _digest([([records, [weight for weight, _ in self.terms]], {}), *terms, *learned])
+        return fingerprint_of_model(self.without_policy().card, self.terms, self.learned, self.stacking)
 
     @cached_property
     def learned_terms(self) -> dict[str, Term]:
@@ -144,10 +103,7 @@ class Model:
     @cached_property
     def policy_fingerprint(self) -> str | None:
         """Of the rules, cut-offs, money and reasons."""
-        if self.policy is None:
-            return None
-        reference = [reference_to_data(self.reference)] if self.reference else []
-        return _digest([(self.policy.model_dump(mode="json"), {}), *reference])
+        return fingerprint_of_policy(self.policy, self.reference) if self.policy else None
 
     def score(
         self,
@@ -171,7 +127,7 @@ class Model:
             )
         table, built = self.build(applications, tables, keep, encoding)
         self.warn_of_guesses(built.features, built.columns)
-        copied = {column: table.as_given(column) for column in [*self._id_in(table), *keep]}
+        copied = {column: table.as_given(column) for column in [*id_in(self.card, table), *keep]}
         scores = self.decide(built.columns, height=table.height)
         figures = self.money_figures(built.columns, scores["pd"].to_numpy()) if money else {}
         return pl.DataFrame(copied | scores.to_dict() | figures)
@@ -243,7 +199,10 @@ class Model:
 
     def in_trained_case(self, columns: Columns, names: Iterable[str]) -> dict[str, pl.Series]:
         """Those of these columns that change when "Rent" is read as "RENT", the only level it could be."""
-        return {name: columns[name].replace(new) for name, new in self._respellings(columns, names).items()}
+        return {
+            name: columns[name].replace(new)
+            for name, new in respellings_in(self.levels, columns, names).items()
+        }
 
     def features(
         self, applications: Source, tables: Mapping[str, Source] | None = None, *, encoding: str | None = None
@@ -251,7 +210,7 @@ class Model:
         """The id, the application columns that are read, and the look-up, history and network features."""
         table, built = self.build(applications, tables, (), encoding)
         own = {column: table.columns[column] for column in table.plan.columns}
-        ids = {column: table.as_given(column) for column in self._id_in(table)}
+        ids = {column: table.as_given(column) for column in id_in(self.card, table)}
         return pl.DataFrame(ids | own | built.linked | ids)
 
     def log_odds(self, features: pl.DataFrame) -> Floats:
@@ -264,41 +223,24 @@ class Model:
         return log_odds
 
     @cached_property
-    def levels(self) -> dict[str, dict[str, set[str]]]:
-        """Each category's levels, by their spelling without letter case."""
-        levels: dict[str, dict[str, set[str]]] = {}
-        for column in (column for term in self.every_term for column in term.columns):
-            for level in column.levels if isinstance(column, CategoryTable) else ():
-                levels.setdefault(column.feature, {}).setdefault(level.casefold(), set()).add(level)
-        # A knock-out must not turn on whether the champion happens to use its column.
-        for name, sought in self.policy.levels.items() if self.policy else ():
-            alike = {
-                each.casefold(): {x for x in sought if x.casefold() == each.casefold()} for each in sought
-            }
-            levels[name] = alike | levels.get(name, {})
-        return levels
-
-    def _respellings(self, columns: Columns, names: Iterable[str]) -> dict[str, dict[str, str]]:
-        respellings: dict[str, dict[str, str]] = {}
-        for name in names:
-            if (levels := self.levels.get(name)) and columns[name].dtype == pl.String:
-                alike = {
-                    old: levels.get(old.casefold(), set()) for old in columns[name].unique().drop_nulls()
-                }
-                new = {
-                    old: min(one) for old, one in sorted(alike.items()) if len(one) == 1 and old not in one
-                }
-                respellings |= {name: new} if new else {}
-        return respellings
+    def levels(self) -> Spellings:
+        return spellings_of(self.every_term, self.policy)
 
     def warn_of_guesses(self, given: pl.DataFrame, columns: Columns) -> None:
         """`given` has the features, and `columns` what the learned terms and the policy read."""
         behind = tuple(name for term in self.learned_terms.values() for name in term.inputs)
-        if behind := (*behind, *(self.policy.levels if self.policy else ())):
+        lists = self.policy.closed_lists if self.policy else {}
+        if behind := tuple(dict.fromkeys([*behind, *(self.policy.levels if self.policy else ()), *lists])):
             given = given.with_columns(inputs_for(Needs(columns=behind), columns, given.height))
-        for feature, new in self._respellings(given.to_dict(), given.columns).items():
+        for feature, new in respellings_in(self.levels, given.to_dict(), given.columns).items():
             _log.warning(f"{quoted(feature)}: read {listed(new)} as {listed(new.values())}, as in training.")
             given = given.with_columns(given[feature].replace(new))
+        for name, strange in unlisted(lists, given.to_dict()).items():
+            _log.warning(
+                f"{quoted(name)}: the policy's rules and segments take "
+                f"{listed(given[name].filter(strange).unique().sort())} for unknown, like a null, in "
+                f"{counted(int(strange.sum()), 'row')}. They know {listed(lists[name])}."
+            )
         for term in self.every_term:
             for feature, rows in unseen_categories(term, given).items():
                 _log.warning(
@@ -326,10 +268,6 @@ class Model:
         pieces = in_parallel(rank, slices(len(rows), ROWS_PER_TASK))
         return [pl.concat(parts) for parts in zip(*pieces, strict=True)]
 
-    def _id_in(self, table: Table) -> list[str]:
-        column = self.card.plan.id
-        return [column] if column and (column in table.keys or column in table.columns) else []
-
     def build(
         self,
         applications: Source,
@@ -338,56 +276,4 @@ class Model:
         encoding: str | None = None,
     ) -> tuple[Table, Built]:
         """The applications as read, and all that the model and its policy make of them."""
-        plan, sources = self.card.plan, self._checked_tables(given)
-        links_by_id = any(
-            each.link.via is None and each.link.parent_key == plan.id for each in plan.linked.values()
-        )
-        table = read_as_planned(
-            APPLICATIONS,
-            applications,
-            plan.applications,
-            copied=keep,
-            optional=None if links_by_id else plan.id,
-            encoding=encoding,
-        )
-        for column in self._id_in(table):
-            require_ids(table, column)
-        tables = {APPLICATIONS: table} | {
-            name: read_as_planned(name, sources[name], each.table, encoding=encoding)
-            if name in sources
-            else self.card.saved_lookups[name].table(name, each.table)
-            for name, each in plan.linked.items()
-        }
-        built = build(plan, tables, must_match=table.height >= LARGE_BATCH, learn=self._learn)
-        unused = [
-            f"The model does not use the table {quoted(name)}." for name in sources if name not in plan.linked
-        ]
-        no_id = (
-            [f"{table.place} has no id column {quoted(plan.id)}."]
-            if plan.id and not self._id_in(table)
-            else []
-        )
-        for note in (
-            *unused,
-            *no_id,
-            *(note for each in tables.values() for note in each.notes),
-            *built.notes,
-        ):
-            _log.warning(note)
-        return table, built
-
-    def _checked_tables(self, given: Mapping[str, Source] | None) -> Mapping[str, Source]:
-        sources = {} if given is None else given
-        if not isinstance(sources, Mapping):
-            raise InputError('Give the tables by name, as in  tables={"payments": frame}')
-        known = [*self.card.plan.linked, *self.card.unused_tables]
-        for name in sources:
-            if name not in known:
-                raise InputError(f"The model has no table called {quoted(name)}. {suggestion(name, known)}")
-        if absent := [name for name in self.tables if name not in sources]:
-            raise InputError(
-                f"The model also needs {listed(absent)}. Give each as  --table {absent[0]}=FILE  or, in "
-                "Python, in "
-                "`tables`. A table with its columns and no rows means no history."
-            )
-        return sources
+        return read_and_build(self.card, applications, given, keep=keep, encoding=encoding, learn=self._learn)

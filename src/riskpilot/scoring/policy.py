@@ -12,6 +12,7 @@ from riskpilot.data.expressions import parse_expression
 from riskpilot.data.policy_spec import IfNull
 from riskpilot.data.reasons_spec import AdjustableSpec
 from riskpilot.data.record import Record
+from riskpilot.scoring.closed_lists import nulls_hidden_by, unlisted
 from riskpilot.scoring.money import Money
 from riskpilot.scoring.reasons import Reasons
 from riskpilot.stats.arrays import Flags, Floats, Integers
@@ -132,7 +133,9 @@ class Policy(Record):
     """The inputs that the expressions read."""
     special: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     levels: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """The texts that the expressions seek in each input, and that training spelled in no other case."""
+    """Each input's sought or listed texts that training spelled in no other case."""
+    closed_lists: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """To rules and segments, any other text in these inputs is unknown, as a null is."""
     adjustable: dict[str, AdjustableSpec] = Field(default_factory=dict)
     money: Money | None = None
     reasons: Reasons | None = None
@@ -153,13 +156,15 @@ class Policy(Record):
 
     def screen(self, inputs: Columns, rating: Columns) -> Screening:
         height = len(rating["pd"])
-        columns = {name: inputs[name] for name in self.columns} | dict(rating)
-        for name, text in self.derive.items():
-            expression = parse_expression(text, f"policy, derive.{name}")
-            columns[name] = expression.evaluate(columns, height, self.special)[0]
+        given = {name: inputs[name] for name in self.columns} | dict(rating)
+        columns = known = self._with_derived(given)
+        if strange := unlisted(self.closed_lists, inputs):
+            known = self._with_derived(given | {x: given[x].set(rows, None) for x, rows in strange.items()})
 
         def truth(condition: str, key: str) -> Floats:
-            holds = parse_expression(condition, f"policy, {key}").holds(columns, height, self.special)
+            holds = parse_expression(condition, f"policy, {key}").holds(known, height, self.special)
+            for name in strange.keys() & nulls_hidden_by(condition, self.derive) if strange else ():
+                holds = holds.set(strange[name], None)
             return holds.cast(pl.Float64).to_numpy()
 
         missing = np.full(height, -1)
@@ -182,6 +187,13 @@ class Policy(Record):
                 if action != "pass":
                     np.maximum(severity, DECISIONS.index(action), out=severity, where=rows)
         return Screening(columns, tuple(fired), tuple(unknown), missing, segment, severity)
+
+    def _with_derived(self, given: Columns) -> dict[str, pl.Series]:
+        columns = dict(given)
+        for name, text in self.derive.items():
+            expression = parse_expression(text, f"policy, derive.{name}")
+            columns[name] = expression.evaluate(columns, len(given["pd"]), self.special)[0]
+        return columns
 
     def conclude(self, screening: Screening) -> Ruling:
         """An applicant of no known segment gets the most lenient band of any, and is never approved."""

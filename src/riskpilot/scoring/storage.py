@@ -15,9 +15,10 @@ from polars.exceptions import PolarsError
 from riskpilot.data.errors import InputError, as_bad_input
 from riskpilot.data.record import Record
 from riskpilot.data.spec_file import SPEC_SUFFIXES
+from riskpilot.scoring.card import ModelCard
 from riskpilot.scoring.expert import load_expert_scorecard
 from riskpilot.scoring.explanations import reference_from_data, reference_to_data
-from riskpilot.scoring.model import Model, ModelCard
+from riskpilot.scoring.model import Model
 from riskpilot.scoring.policy import Policy
 from riskpilot.scoring.stack_explanations import require_reference_of
 from riskpilot.scoring.stacking import Stacking

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from riskpilot.scoring.model import Model, ModelCard
+from riskpilot.scoring.card import ModelCard
+from riskpilot.scoring.model import Model
 from riskpilot.scoring.rating import Rating
 from riskpilot.scoring.saved_lookups import SavedLookup
 from riskpilot.stats.arrays import Floats

@@ -9,7 +9,7 @@ from riskpilot.audit.examination import examine
 from riskpilot.report.notebook import framed
 from riskpilot.report.scorecard import scorecard_yaml
 from riskpilot.report.training import render_training_report
-from riskpilot.scoring.model import require_free_names
+from riskpilot.scoring.card import require_free_names
 from riskpilot.scoring.storage import write_model
 from riskpilot.training.contest import judge
 from riskpilot.training.results import TrainingResults

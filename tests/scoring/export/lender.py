@@ -35,6 +35,7 @@ POLICY = {
         {"reason": "Under age: it's <18> & \\", "decline_if": "age < 18"},
         {"reason": "Unaffordable", "decline_unless": "share <= 0.5", "if_null": "decline"},
         {"reason": "Unaffordable", "decline_if": "amount > 29000 AND grade <> 'A'"},
+        {"reason": "Closed branch", "decline_if": "COALESCE(branch, '007') = '999'"},
         {
             "reason": "=New school",
             "review_if": "home = 'ÉCOLE' AND opened >= '2022-06-01'",

@@ -1,9 +1,11 @@
 """A policy as steps. It follows `Policy.screen`, `conclude`, `disclosures` and `reasons_for`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 
-from riskpilot.scoring.export.expressions import Translator
+from riskpilot.scoring.closed_lists import nulls_hidden_by
+from riskpilot.scoring.export.expressions import Translator, Typed
 from riskpilot.scoring.export.steps import Step, as_step, case, coalesce, null
 from riskpilot.scoring.policy import (
     APPROVE,
@@ -29,8 +31,9 @@ def decision_steps(
     policy: Policy, translator: Translator, inputs: Mapping[str, Step], of_the_score: Sequence[Step] | None
 ) -> dict[str, Step]:
     """`decision` and the reasons. Without the score's there are none, as the policy's alone would mislead."""
+    truth = _reading_closed_lists(policy, translator)
     translator.define(policy.derive)
-    members = [translator.translate(each.condition).step for each in policy.segments if each.condition]
+    members = [truth(each.condition) for each in policy.segments if each.condition]
     places = (
         branch for place, met in enumerate(members) for branch in ((met.is_null(), _NO_SEGMENT), (met, place))
     )
@@ -43,7 +46,7 @@ def decision_steps(
     own = [(segment.equals(place), each) for place, each in enumerate(bands[:-1])]
     band = case([(no_segment, most_lenient), *own], bands[-1])
 
-    findings = [*_screened(policy, translator, inputs), (no_segment, "review", as_step(NO_SEGMENT))]
+    findings = [*_screened(policy, truth, inputs), (no_segment, "review", as_step(NO_SEGMENT))]
     decision = case(
         [
             (
@@ -80,13 +83,28 @@ def decision_steps(
     return {"decision": decision} | dict(zip(REASON_COLUMNS, [first, *others], strict=True))
 
 
+def _reading_closed_lists(policy: Policy, translator: Translator) -> Callable[[str], Step]:
+    """Translates a condition, to which an unlisted text is unknown."""
+    given = {name: translator.columns[name].step for name in policy.closed_lists}
+    listed = {name: given[name].among(levels) for name, levels in policy.closed_lists.items()}
+    known = {name: Typed.of(given[name].where(listed[name])) for name in given}
+    wary = replace(translator, columns=translator.columns | known)
+    wary.define(policy.derive)
+
+    def truth(condition: str) -> Step:
+        hidden = [name for name in nulls_hidden_by(condition, policy.derive) if name in listed]
+        return case([(~listed[name], null("condition")) for name in hidden], wary.translate(condition).step)
+
+    return truth
+
+
 def _screened(
-    policy: Policy, translator: Translator, inputs: Mapping[str, Step]
+    policy: Policy, truth: Callable[[str], Step], inputs: Mapping[str, Step]
 ) -> list[tuple[Step, str, Step]]:
     """The condition, action and words of each rule, and of an unexpected null."""
     findings: list[tuple[Step, str, Step]] = []
     for rule in policy.rules:
-        met = translator.translate(rule.condition).step
+        met = truth(rule.condition)
         findings.append((met, rule.action, as_step(rule.reason)))
         if rule.if_null != "pass":
             findings.append((met.is_null(), rule.if_null, as_step(rule.null_reason)))

@@ -112,6 +112,7 @@ class _Maker:
             values += [] if name in self._cuts else _ORDINARY
         elif column.kind == "text":
             levels = [level for alike in self._model.levels.get(name, {}).values() for level in sorted(alike)]
+            levels += self._model.policy.closed_lists.get(name, ()) if self._model.policy else ()
             values = [*levels, *self._literals(name, column), UNSEEN]
         elif column.kind != "boolean":
             values = [*_MOMENTS, *self._literals(name, column)]

@@ -18,7 +18,10 @@ def model_notes(program: Program) -> list[str]:
         "Unicode's composed form with plain spaces. NaN, empty text and the spec's missing codes are nulls.",
     ]
     if program.model.policy and any(isinstance(term, Forest) for _, term in program.model.terms):
-        notes.append("The reasons are null, since the model has a forest. Get them from  riskpilot score")
+        notes.append(
+            "The model has a forest, so every reason is null, even a knock-out rule's: that alone would be "
+            "only part of the answer. The decision does apply the rules. For reasons, use  riskpilot score"
+        )
     if any(step.operation == "fraction_text" for step in in_order(program.outputs.values())):
         notes.append(
             "A number that becomes text is whole, or has 15 digits at most and is from 0.001 to 10 million."

@@ -1,6 +1,6 @@
 """From a policy as written to one that can screen applicants, before its cut-offs are fitted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -8,6 +8,8 @@ from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import InputError, quoted
 from riskpilot.data.expressions import parse_expression
 from riskpilot.data.policy_spec import EVERYONE_ELSE, PolicySpec, RuleSpec
+from riskpilot.learners.categories import FEWEST_CUSTOMERS
+from riskpilot.scoring.closed_lists import levels_named, steps_needed
 from riskpilot.scoring.model import Model
 from riskpilot.scoring.money import MONEY_FIGURES, Money
 from riskpilot.scoring.policy import RATING_COLUMNS, REASON_COLUMNS, Cutoff, Policy, Rule, Segment
@@ -15,6 +17,7 @@ from riskpilot.training.portfolio import Portfolio
 
 _RESERVED_NAMES = (*RATING_COLUMNS, "decision", *REASON_COLUMNS, *MONEY_FIGURES)
 _RESERVED_PREFIXES = ("policy_", "money_", "score_reason_")
+_LONGEST_CLOSED_LIST, _MOST_UNLISTED = 60, 0.05
 
 
 def draft_policy(
@@ -43,7 +46,7 @@ def draft_policy(
             raise InputError(f"policy, approve: {_unpriced('expected_profit', money)}")
         named["expected_profit"] = None
 
-    derive, read = _steps_needed(of_money | own, list(named))
+    derive, read = steps_needed(of_money | own, list(named))
     inputs = [name for name in read if name not in RATING_COLUMNS]
     if money and (hidden := [name for name in money.inputs if name in RATING_COLUMNS[1:]]):
         raise InputError(
@@ -52,6 +55,7 @@ def draft_policy(
         )
     priced = money.inputs if money else ()
     texts = [*(text for _, text in _expressions(spec)), *of_money.values()]
+    closed_lists = _closed_lists(spec, own, inputs, portfolio)
     policy = Policy(
         derive=derive,
         rules=tuple(map(_rule, spec.rules)),
@@ -62,7 +66,8 @@ def draft_policy(
         never_null=_never_null(model, portfolio) if spec.unexpected_nulls == "review" else (),
         columns=tuple(inputs),
         special=portfolio.special([*inputs, *priced]),
-        levels=_levels_sought(texts, [*inputs, *priced], portfolio),
+        levels=_levels_sought(texts, [*inputs, *priced], closed_lists, portfolio),
+        closed_lists=closed_lists,
         adjustable=spec.adjustable,
         money=money,
     )
@@ -81,12 +86,39 @@ def _expressions(spec: PolicySpec) -> Iterator[tuple[str, str]]:
     yield from ((f"policy, segment {quoted(each.name)}", each.when) for each in spec.segments)
 
 
+def _closed_lists(
+    spec: PolicySpec, own: Mapping[str, str], inputs: Sequence[str], portfolio: Portfolio
+) -> dict[str, tuple[str, ...]]:
+    """A rare level is left out: it could identify an applicant, and may well be a misspelling."""
+    conditions = [text for rule in spec.rules for text in rule.conditions.values()]
+    conditions += [segment.when for segment in spec.segments]
+    steps, read = steps_needed(
+        own, (x for text in conditions for x in parse_expression(text, "policy").columns)
+    )
+    training, lists = portfolio.training, {}
+    people = training.rows if training.customers is None else training.customers
+    for name, column in portfolio.columns((name for name in read if name in inputs), "policy").items():
+        if column.dtype != pl.String:
+            continue
+        values = column.gather(training.rows)
+        sizes = (
+            pl.DataFrame({"level": values, "person": people}).drop_nulls().unique()["level"].value_counts()
+        )
+        common = sizes.filter(pl.col("count") >= FEWEST_CUSTOMERS)["level"]
+        levels = sorted({*common, *levels_named(name, [*conditions, *steps.values()])})
+        left_out = (~values.is_in(levels)).sum()
+        if 0 < len(common) <= _LONGEST_CLOSED_LIST and left_out <= _MOST_UNLISTED * values.count():
+            lists[name] = tuple(levels)
+    return lists
+
+
 def _levels_sought(
-    texts: list[str], inputs: Sequence[str], portfolio: Portfolio
+    texts: list[str], inputs: Sequence[str], closed_lists: Mapping[str, Sequence[str]], portfolio: Portfolio
 ) -> dict[str, tuple[str, ...]]:
     """Where training holds both "a" and "A", they may be two codes, and letter case goes on counting."""
     levels: dict[str, tuple[str, ...]] = {}
-    sought = (pair for text in texts for pair in parse_expression(text, "policy").texts_sought)
+    sought = [pair for text in texts for pair in parse_expression(text, "policy").texts_sought]
+    sought += [(name, level) for name, listed in closed_lists.items() for level in listed]
     for name, level in dict.fromkeys(pair for pair in sought if pair[0] in inputs):
         values = portfolio.columns([name], "policy")[name].gather(portfolio.training.rows)
         if values.dtype == pl.String and not other_spellings(level, values):
@@ -107,17 +139,6 @@ def _unpriced(figure: str, money: Money | None) -> str:
         figure, "rate and term"
     )
     return f"{figure} needs {'the' if money else 'a'}  money:  section to give {needs}."
-
-
-def _steps_needed(chain: dict[str, str], wanted: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The steps behind these names, and the columns that they start from. A step may hide a column."""
-    needed, steps = dict.fromkeys(wanted), []
-    for name, text in reversed(chain.items()):
-        if name in needed:
-            del needed[name]
-            needed |= dict.fromkeys(parse_expression(text, f"policy, derive.{name}").columns)
-            steps.append((name, text))
-    return dict(reversed(steps)), list(needed)
 
 
 def _rule(spec: RuleSpec) -> Rule:

@@ -1,0 +1,47 @@
+"""Short digests that tell one model, or one policy, from another."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from riskpilot.scoring.card import ModelCard
+from riskpilot.scoring.explanations import Reference, reference_to_data
+from riskpilot.scoring.policy import Policy
+from riskpilot.scoring.stacking import Stacking
+from riskpilot.scoring.terms import Term, term_to_data
+
+if TYPE_CHECKING:
+    from riskpilot.scoring.learned import Saved
+
+
+def fingerprint_of_model(
+    card: ModelCard,
+    terms: Sequence[tuple[float, Term]],
+    learned: "Mapping[str, Saved]",
+    stacking: Stacking | None,
+) -> str:
+    parts = (card.rating, card.plan, *card.saved_lookups.values(), *([stacking] if stacking else []))
+    records = [each.model_dump(mode="json") for each in parts]
+    saved = [
+        *(term_to_data(term) for _, term in terms),
+        *(learned[name].to_data() for name in card.plan.learned),
+    ]
+    return _digest([([records, [weight for weight, _ in terms]], {}), *saved])
+
+
+def fingerprint_of_policy(policy: Policy, reference: Reference | None) -> str:
+    return _digest(
+        [(policy.model_dump(mode="json"), {}), *([reference_to_data(reference)] if reference else [])]
+    )
+
+
+def _digest(parts: Iterable[tuple[object, Mapping[str, NDArray[Any]]]]) -> str:
+    digest = hashlib.sha256()
+    for document, arrays in parts:
+        digest.update(json.dumps(document, sort_keys=True).encode())
+        for name in sorted(arrays):
+            digest.update(arrays[name].tobytes())
+    return digest.hexdigest()[:16]

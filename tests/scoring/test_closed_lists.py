@@ -1,0 +1,82 @@
+"""A text that training never saw must not slip past a rule."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import riskpilot
+
+LOANS = 800
+SPEC = {
+    "applications": {
+        "id": "loan",
+        "target": "bad",
+        "outcome_window": "life",
+        "ignore": ["bankrupt", "employer"],
+    }
+}
+
+
+def simulated_loans():
+    random = np.random.default_rng(0)
+    risk, loan = random.normal(size=LOANS), np.arange(LOANS)
+    return pl.DataFrame(
+        {
+            "loan": loan,
+            "risk": risk,
+            "bankrupt": np.select([loan < 4, loan < 50], ["see Ann Lee", "U"], "N"),
+            "employer": [f"firm {each}" for each in np.where(loan % 2, 0, loan)],
+            "bad": random.random(LOANS) < 1 / (1 + np.exp(1 - risk)),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("lists") / "run"
+    riskpilot.train(SPEC, tables={"applications": simulated_loans()}, models=["logistic"], out=out)
+    return out
+
+
+def model_with(run, folder, **policy):
+    riskpilot.apply_policy(run, {"approve": {"pd": 1}} | policy, out=folder / "run")
+    return riskpilot.load(folder / "run")
+
+
+def decisions(model, **columns):
+    rows = pl.DataFrame(columns).with_columns(risk=0.0, loan=pl.int_range(pl.len()))
+    return model.score(rows)["decision"].to_list()
+
+
+@pytest.mark.parametrize(
+    ("rule", "unknown"),
+    [
+        ({"decline_if": "bankrupt = 'Y'"}, "review"),
+        ({"decline_if": "COALESCE(bankrupt, 'N') = 'Y'"}, "review"),
+        ({"decline_if": "flagged"}, "review"),
+        ({"decline_if": "bankrupt = 'Y' AND risk = 0", "if_null": "decline"}, "decline"),
+    ],
+)
+def test_an_unseen_or_rare_value_is_unknown(run, tmp_path, caplog, rule, unknown):
+    derive = {"flagged": "IF(bankrupt = 'Y', 1, 0) = 1"}
+    model = model_with(run, tmp_path, derive=derive, rules=[rule | {"reason": "Bankrupt"}])
+    assert model.policy.closed_lists == {"bankrupt": ("N", "U", "Y")}
+    found = decisions(model, bankrupt=["N", "n", "U", "Y", "y", "Yes", "see Ann Lee"])
+    assert found == ["approve"] * 3 + ["decline"] * 2 + [unknown] * 2
+    assert 'take "Yes", "see Ann Lee" for unknown, like a null, in 2 rows. They know "N", "U"' in caplog.text
+    assert not any(b"Ann Lee" in path.read_bytes() for path in (tmp_path / "run" / "model").iterdir())
+
+
+def test_a_rule_that_the_value_cannot_change_stands(run, tmp_path):
+    rules = [{"decline_if": "bankrupt = 'Y' OR risk = 0", "reason": "Either"}]
+    assert decisions(model_with(run, tmp_path, rules=rules), bankrupt=["Yes"]) == ["decline"]
+
+
+def test_segments_are_as_wary_and_free_text_has_no_list(run, tmp_path):
+    model = model_with(
+        run,
+        tmp_path,
+        segments=[{"name": "unclear", "when": "bankrupt = 'U'", "approve": {"pd": 0.9}}],
+        rules=[{"decline_if": "employer = 'firm 2'", "reason": "Employer"}],
+    )
+    assert decisions(model, bankrupt=["N", "Unclear"], employer=["new"] * 2) == ["approve", "review"]
