@@ -1,6 +1,6 @@
 """Reading "Rent" as "RENT", where that is the only level it could be."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -12,11 +12,13 @@ Spellings = dict[str, dict[str, set[str]]]
 """Each category's levels, by their spelling without letter case."""
 
 
-def spellings_of(terms: Iterable[Term], policy: Policy | None) -> Spellings:
+def spellings_of(terms: Iterable[Term], policy: Policy | None, more: Mapping[str, set[str]]) -> Spellings:
+    """`more` has the levels that no term shows."""
     levels: Spellings = {}
-    for column in (column for term in terms for column in term.columns):
-        for level in column.levels if isinstance(column, CategoryTable) else ():
-            levels.setdefault(column.feature, {}).setdefault(level.casefold(), set()).add(level)
+    tables = (column for term in terms for column in term.columns if isinstance(column, CategoryTable))
+    for name, own in [*((column.feature, column.levels) for column in tables), *more.items()]:
+        for level in own:
+            levels.setdefault(name, {}).setdefault(level.casefold(), set()).add(level)
     # A knock-out must not turn on whether the champion happens to use its column.
     for name, sought in policy.levels.items() if policy else ():
         alike = {each.casefold(): {x for x in sought if x.casefold() == each.casefold()} for each in sought}

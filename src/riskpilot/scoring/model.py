@@ -12,6 +12,7 @@ import polars as pl
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.errors import InputError, counted, listed, quoted
 from riskpilot.data.readers import Source
+from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import Table
 from riskpilot.features.building import Built
 from riskpilot.features.learned import Needs, inputs_for
@@ -21,6 +22,7 @@ from riskpilot.scoring.closed_lists import unlisted
 from riskpilot.scoring.columns import ROWS_PER_TASK
 from riskpilot.scoring.explanations import Explainer, Reference
 from riskpilot.scoring.fingerprints import fingerprint_of_model, fingerprint_of_policy
+from riskpilot.scoring.learned_levels import Levels, merged
 from riskpilot.scoring.letter_case import Spellings, respellings_in, spellings_of
 from riskpilot.scoring.money import MONEY_FIGURES
 from riskpilot.scoring.policy import Columns, Policy, Ruling
@@ -224,11 +226,19 @@ class Model:
 
     @cached_property
     def levels(self) -> Spellings:
-        return spellings_of(self.every_term, self.policy)
+        return spellings_of(self.every_term, self.policy, self._network_levels)
+
+    @cached_property
+    def _learned_levels(self) -> Levels:
+        return merged(self.learned[name].levels for name in self.card.plan.learned)
+
+    @cached_property
+    def _network_levels(self) -> dict[str, set[str]]:
+        return {name: own for (table, name), own in self._learned_levels.items() if table == APPLICATIONS}
 
     def warn_of_guesses(self, given: pl.DataFrame, columns: Columns) -> None:
         """`given` has the features, and `columns` what the learned terms and the policy read."""
-        behind = tuple(name for term in self.learned_terms.values() for name in term.inputs)
+        behind = (*(x for term in self.learned_terms.values() for x in term.inputs), *self._network_levels)
         lists = self.policy.closed_lists if self.policy else {}
         if behind := tuple(dict.fromkeys([*behind, *(self.policy.levels if self.policy else ()), *lists])):
             given = given.with_columns(inputs_for(Needs(columns=behind), columns, given.height))
@@ -241,11 +251,12 @@ class Model:
                 f"{listed(given[name].filter(strange).unique().sort())} for unknown, like a null, in "
                 f"{counted(int(strange.sum()), 'row')}. They know {listed(lists[name])}."
             )
-        for term in self.every_term:
-            for feature, rows in unseen_categories(term, given).items():
-                _log.warning(
-                    f"{quoted(feature)}: a rare or unseen category in {counted(rows, 'row')}, scored as such."
-                )
+        unseen = [pair for term in self.every_term for pair in unseen_categories(term, given).items()]
+        unseen += [(x, int((~given[x].is_in([*own])).sum())) for x, own in self._network_levels.items()]
+        for feature, rows in dict.fromkeys(pair for pair in unseen if pair[1]):
+            _log.warning(
+                f"{quoted(feature)}: a rare or unseen category in {counted(rows, 'row')}, scored as such."
+            )
         for fallback in self.stacking.fallbacks(self.terms, given) if self.stacking else ():
             _log.warning(fallback)
         if gaps := [name for name in self.card.never_null if given[name].has_nulls()]:
@@ -276,4 +287,12 @@ class Model:
         encoding: str | None = None,
     ) -> tuple[Table, Built]:
         """The applications as read, and all that the model and its policy make of them."""
-        return read_and_build(self.card, applications, given, keep=keep, encoding=encoding, learn=self._learn)
+        return read_and_build(
+            self.card,
+            applications,
+            given,
+            keep=keep,
+            encoding=encoding,
+            learn=self._learn,
+            learned_levels=self._learned_levels,
+        )

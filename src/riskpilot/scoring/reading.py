@@ -13,6 +13,7 @@ from riskpilot.features.building import Built, build
 from riskpilot.features.links import LARGE_BATCH, Linker
 from riskpilot.features.tables import require_ids
 from riskpilot.scoring.card import ModelCard
+from riskpilot.scoring.learned_levels import Levels, history_as_trained
 
 _log = logging.getLogger("riskpilot")
 
@@ -25,6 +26,7 @@ def read_and_build(
     keep: Sequence[str],
     encoding: str | None,
     learn: Callable[[str, pl.DataFrame, Linker | None], dict[str, pl.Series]],
+    learned_levels: Levels,
 ) -> tuple[Table, Built]:
     plan, sources = card.plan, _checked_tables(card, given)
     links_by_id = any(
@@ -46,6 +48,7 @@ def read_and_build(
         else card.saved_lookups[name].table(name, each.table)
         for name, each in plan.linked.items()
     }
+    tables |= {name: history_as_trained(tables[name], plan, learned_levels) for name in plan.histories}
     built = build(plan, tables, must_match=table.height >= LARGE_BATCH, learn=learn)
     unused = [
         f"The model does not use the table {quoted(name)}." for name in sources if name not in plan.linked

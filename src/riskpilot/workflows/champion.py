@@ -57,7 +57,8 @@ def champion_model(book: Book, contest: Contest, learned: "Mapping[str, Saved] |
 def validate_champion(book: Book, contest: Contest, model: Model, judgement: Judgement) -> Validation:
     """On the holdout, against the out-of-fold PDs. The other models appear only in comparisons."""
     champion, grades, time = contest.champion, model.card.rating.grades, book.spec.applications.time
-    describable = {feature.name for feature in book.describable}
+    # A learned feature's training values come from other fits than the holdout's, which looks like a shift.
+    describable = {feature.name for feature in book.describable} - {*model.card.plan.learned_outputs}
     strongest = [name for name in contest.fits[champion].importance if name in describable]
     segments = {
         name: book.holds(condition, f"segments.{name}") for name, condition in book.spec.segments.items()

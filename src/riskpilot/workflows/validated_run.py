@@ -66,9 +66,9 @@ class ValidatedRun:
         if (rows := sample.table.raw_rows) is not None:
             scores, inputs = scores[rows], inputs[rows]
         inputs = inputs.cast({pl.Boolean: pl.Float64})
-        searched = [
-            name for name in self._strongest if name in inputs and not inputs[name].dtype.is_temporal()
-        ]
+        # Against their cross-fitted training values, learned features would always seem to have shifted.
+        plain = (name for name in self._strongest if name not in self.model.card.plan.learned_outputs)
+        searched = [name for name in plain if name in inputs and not inputs[name].dtype.is_temporal()]
         return with_scores(
             sample, self.model.card.name, scores, inputs[searched[:_FEATURES_SEARCHED]]
         ), inputs

@@ -29,7 +29,7 @@ def ids_of(ground):
 
 def test_it_recovers_what_earlier_loans_teach():
     (tried,) = harness.check_recovers(book(2_000)).results.tried
-    assert tried.features["lateness"].startswith("Lateness of earlier loans that resemble this one")
+    assert tried.features["lateness"].startswith("Lateness in general on loans that resemble this one")
 
 
 def test_it_is_dropped_without_the_signal_and_is_not_fooled():

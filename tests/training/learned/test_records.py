@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
-import riskpilot
 from benchmarks.learned_books import SimulatedBook, auxiliary
 from benchmarks.learned_books.records import book
 from benchmarks.learned_books.trials import learn
@@ -15,7 +14,7 @@ from riskpilot.data.learned.records import RecordsSpec
 from riskpilot.features.record_table import AGE, RecordTable
 from riskpilot.scoring.learned import saved_from_data
 from riskpilot.training.budget import Budget
-from riskpilot.training.learned import history_forests, records, schedule
+from riskpilot.training.learned import history_forests, records
 from tests.training.learned import harness
 
 BUREAU = RecordsSpec(history="bureau")
@@ -57,22 +56,6 @@ def test_it_recovers_a_signal_inside_single_records():
 def test_it_is_dropped_without_the_signal_and_is_not_fooled():
     harness.check_dropped(book(3_000, signal=False))
     harness.check_not_fooled(book(600))
-
-
-def test_best_finds_it_from_only_a_key_and_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(schedule, "METHODS", ("records", "auxiliary"))  # The others only take time here.
-    simulated = book(2_500)
-    spec = {name: simulated.spec[name] for name in ("applications", "histories")} | harness.FOLDS
-    results = riskpilot.train(
-        spec | {"tuning": {"trials": 1}},
-        tables=simulated.tables,
-        preset="best",
-        models=["lightgbm"],
-        out=tmp_path / "run",
-    )
-    (tried,) = (each for each in results.learned.tried if each.method == "records")
-    assert tried.proposed
-    assert tried.in_champion
 
 
 def test_it_keeps_the_promises_with_details_that_it_found_itself(tmp_path):

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from riskpilot.features.learned import Computable, Needs
+from riskpilot.scoring.learned_levels import Levels
 
 KINDS = ("terms", "records", "sequence", "autoencoder")
 """Each is a module here, with a function `from_data(document, arrays)`."""
@@ -22,6 +23,10 @@ class Saved(Computable, Protocol):
 
     @property
     def needs(self) -> Needs: ...
+
+    @property
+    def levels(self) -> Levels:
+        """Those of the categories that it reads, unless it is a term, which shows its own."""
 
     def to_data(self) -> tuple[dict[str, Any], Arrays]:
         """A JSON-ready document with its `kind`, and arrays whose names are letters, digits and _."""

@@ -10,11 +10,13 @@ import polars as pl
 from pydantic import Field, PositiveInt
 
 from riskpilot.data.record import Record
+from riskpilot.data.spec import APPLICATIONS
 from riskpilot.features.learned import Needs
 from riskpilot.features.links import Linker
 from riskpilot.scoring.learned import Arrays
 from riskpilot.scoring.learned.network_inputs import Encoding
 from riskpilot.scoring.learned.network_weights import checked_weights
+from riskpilot.scoring.learned_levels import Levels, levels_in
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, kernel, slices
 
@@ -82,6 +84,10 @@ class Autoencoder:
     @cached_property
     def needs(self) -> Needs:
         return Needs(columns=self.layout.encoding.features)
+
+    @property
+    def levels(self) -> Levels:
+        return levels_in(APPLICATIONS, (each.column for each in self.layout.encoding.inputs))
 
     def compute(self, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
         found = zip(self.outputs, self.errors(inputs), strict=True)

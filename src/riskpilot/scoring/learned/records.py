@@ -16,6 +16,7 @@ from riskpilot.features.links import Linker
 from riskpilot.features.record_table import RecordPlan, RecordTable
 from riskpilot.features.visibility import Block
 from riskpilot.scoring.learned import Arrays
+from riskpilot.scoring.learned_levels import Levels, levels_in
 from riskpilot.scoring.terms import Term, term_from_data, term_to_data
 from riskpilot.stats.arrays import Floats, Integers
 
@@ -75,6 +76,12 @@ class RecordModel:
     @property
     def outputs(self) -> tuple[str, ...]:
         return tuple(self.summaries.outputs.values())
+
+    @property
+    def levels(self) -> Levels:
+        history, columns = self.plan.history, self.plan.columns
+        own = levels_in(history, self.term.columns)
+        return {(history, columns[name]): levels for (_, name), levels in own.items()}
 
     def compute(self, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
         if linker is None:

@@ -16,6 +16,7 @@ from riskpilot.features.records import Records, visible_records
 from riskpilot.scoring.learned import Arrays
 from riskpilot.scoring.learned.network_inputs import Encoding
 from riskpilot.scoring.learned.network_weights import checked_weights
+from riskpilot.scoring.learned_levels import Levels, levels_in
 from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.stats.kernels import in_parallel, kernel, slices
 
@@ -90,6 +91,10 @@ class SequenceModel:
     @cached_property
     def needs(self) -> Needs:
         return Needs(histories={self.layout.history: HistoryNeeds(columns=self.layout.encoding.features)})
+
+    @property
+    def levels(self) -> Levels:
+        return levels_in(self.layout.history, (each.column for each in self.layout.encoding.inputs))
 
     def compute(self, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
         assert linker is not None

@@ -11,6 +11,7 @@ from riskpilot.data.record import Record
 from riskpilot.features.learned import Needs
 from riskpilot.features.links import Linker
 from riskpilot.scoring.learned import Arrays
+from riskpilot.scoring.learned_levels import Levels
 from riskpilot.scoring.terms import Term, term_from_data, term_to_data
 
 
@@ -33,6 +34,10 @@ class TermFeatures:
     @cached_property
     def needs(self) -> Needs:
         return Needs(columns=tuple(dict.fromkeys(x for term in self.terms.values() for x in term.inputs)))
+
+    @property
+    def levels(self) -> Levels:
+        return {}
 
     def compute(self, inputs: pl.DataFrame, linker: Linker | None) -> dict[str, pl.Series]:
         return {name: pl.Series(name, term.log_odds(inputs)) for name, term in self.terms.items()}

@@ -109,7 +109,7 @@ def fit(
     feature = Feature(
         name=name,
         kind="number",
-        description="Lateness of earlier loans that resemble this one in "
+        description="Lateness in general on loans that resemble this one in "
         + in_words([words[each] for each in forests.main_inputs]),
         source=sources_of([each for each in inputs if each.name in forests.shipped.inputs]),
     )
