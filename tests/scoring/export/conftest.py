@@ -6,10 +6,8 @@ import pytest
 import riskpilot
 from tests.conftest import absent
 from tests.postgresql import running_postgresql
-from tests.scoring.export.engines import DuckDb, Jpmml, PostgreSql, Spark, Sqlite
+from tests.scoring.export.engines import PORTABLE_ENGINES, DuckDb, Jpmml, PostgreSql, Spark, Sqlite
 from tests.scoring.export.lender import POLICY, SPEC, book
-
-PORTABLE_ENGINES = ["duckdb", "sqlite", "postgresql"]
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +18,11 @@ def postgresql_url():
 
 @pytest.fixture(scope="session")
 def java():
-    return shutil.which("java") or absent("Java is not installed.")
+    """Set up for short runs, where compiling well costs more than it saves."""
+    shutil.which("java") or absent("Java is not installed.")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -39,7 +41,9 @@ def spark(java, tmp_path_factory):
     settings = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.sql.subexpressionElimination.enabled": "false",
         "spark.ui.enabled": "false",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.warehouse.dir": str(folder),
@@ -51,8 +55,9 @@ def spark(java, tmp_path_factory):
     session.stop()
 
 
+# With a wider scope, pytest would sort tests by engine, and train each module's runs again for each.
 @pytest.fixture(
-    scope="session", params=[*PORTABLE_ENGINES, *(f"{name} dialect" for name in PORTABLE_ENGINES), "jpmml"]
+    scope="class", params=[*PORTABLE_ENGINES, *(f"{name} dialect" for name in PORTABLE_ENGINES), "jpmml"]
 )
 def engine(request):
     """Each database with the default SQL and with its own, and PMML. Spark is slow, so tests ask for it."""
@@ -71,7 +76,8 @@ def run_of(tmp_path_factory):
     @cache
     def trained(kind):
         out = tmp_path_factory.mktemp(kind) / "run"
-        riskpilot.train(SPEC, tables={"applications": book()}, models=[kind], policy=POLICY, out=out)
+        tables = {"applications": book()}
+        riskpilot.train(SPEC, tables=tables, models=[kind], preset="fast", policy=POLICY, out=out)
         return out
 
     return trained

@@ -13,6 +13,7 @@ import duckdb
 import numpy as np
 import openpyxl
 import polars as pl
+import pytest
 from adbc_driver_postgresql import dbapi
 
 from riskpilot.scoring.export.dialects import DIALECTS, PORTABLE
@@ -21,6 +22,10 @@ from riskpilot.scoring.export.program import program_of
 from riskpilot.scoring.export.sql import model_sql, select
 from riskpilot.scoring.terms import Forest
 from tests.conftest import absent
+
+PORTABLE_ENGINES = ["duckdb", "sqlite", "postgresql"]
+once_per_engine = pytest.mark.parametrize("engine", [*PORTABLE_ENGINES, "jpmml"], indirect=True)
+"""For a costly test that a database's own dialect would add nothing to."""
 
 
 def _floats(frame):
@@ -41,7 +46,7 @@ class Database:
 
 class DuckDb(Database):
     def run(self, sql, frame):
-        with duckdb.connect(config={"threads": 2, "autoinstall_known_extensions": False}) as connection:
+        with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
             connection.register("given", frame.to_arrow())
             connection.execute("CREATE TABLE applications AS FROM given")
             return connection.sql(sql).pl()

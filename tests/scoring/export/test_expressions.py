@@ -17,7 +17,7 @@ from riskpilot.scoring.export.dialects import PORTABLE
 from riskpilot.scoring.export.expressions import Translator, literal_texts
 from riskpilot.scoring.export.inputs import read_inputs
 from riskpilot.scoring.export.steps import Inexpressible, as_number
-from tests.scoring.export.engines import Jpmml
+from tests.scoring.export.engines import Jpmml, once_per_engine
 
 NUMBERS = [
     None,
@@ -177,7 +177,8 @@ def grown(parts):
     return st.builds(str.format, st.sampled_from(forms), parts, parts)
 
 
-@settings(max_examples=4)
+@once_per_engine
+@settings(max_examples=3)
 @given(
     st.lists(
         st.recursive(

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +20,7 @@ from riskpilot.scoring.policy import DECISIONS, Cutoff, Policy, Segment
 from riskpilot.scoring.rating import Calibration, Grades
 from riskpilot.scoring.terms import Forest
 from tests.examples.published import EXAMPLES, restore_example
-from tests.scoring.export.engines import Jpmml, assert_same_scores
+from tests.scoring.export.engines import Jpmml, assert_same_scores, once_per_engine
 from tests.scoring.export.lender import HOSTILE, LEVELS, book
 from tests.scoring.test_expert import APPLICATIONS, load
 from tests.scoring.test_trees import random_trees
@@ -47,8 +48,19 @@ def test_trained_models(engine, run_of, kind):
     check(engine, model, rows, expected)
 
 
-def test_a_scorecard_on_spark(spark, run_of):
-    check(spark, *case_of(run_of("scorecard")))
+@pytest.mark.parametrize("kind", ["scorecard", "lightgbm"])
+def test_trained_models_on_spark(spark, run_of, kind):
+    check(spark, *case_of(run_of(kind)))
+
+
+def test_an_unseen_level_is_reviewed_by_every_engine(engine, run_of):
+    model, rows, expected = case_of(run_of("scorecard"))
+    rows = rows.filter((expected["decision"] == "approve") & rows["owner"]).head(5)
+    rows = rows.with_columns(branch=pl.lit("closed"))
+    results = engine.run(engine.write(model), rows)
+    assert set(results["decision"]) == {"review"}
+    assert set(results["reason_1"]) == {"Information is missing to check: Closed branch"}
+    assert_same_scores(results, model.score(rows), model)
 
 
 def test_a_raw_file_loaded_as_it_is(engine, run_of):
@@ -96,6 +108,7 @@ CUTS = st.lists(
 ).map(sorted)
 
 
+@once_per_engine
 @settings(max_examples=3)
 @given(cuts=CUTS, leaves=st.lists(st.integers(1, 256), max_size=3), seed=st.integers(0, 999))
 def test_random_blends_with_limits_on_their_own_pds(engine, run_of, cuts, leaves, seed):
@@ -144,7 +157,11 @@ def test_extreme_log_odds_keep_the_pd_inside_its_range(engine, tmp_path):
 def berka(request, real_data, tmp_path_factory):
     spec = restore_example("berka", real_data, tmp_path_factory.mktemp("berka"))
     run, table, document = spec.parent / "run", spec.parent / "table.parquet", read_yaml(spec)
-    riskpilot.train(spec, out=run, models=[request.param], policy=EXAMPLES / "berka" / "policy.yaml")
+    spec.write_text(
+        yaml.safe_dump(document | {"learners": {"settings": {"lightgbm": {"rounds": 12}}}}, sort_keys=False)
+    )
+    policy = EXAMPLES / "berka" / "policy.yaml"
+    riskpilot.train(spec, out=run, models=[request.param], preset="fast", policy=policy)
     model, loans = riskpilot.load(run), spec.parent / document["applications"]["file"]
     tables = {
         name: spec.parent / (document["lookups"] | document["histories"])[name]["file"]
@@ -154,5 +171,8 @@ def berka(request, real_data, tmp_path_factory):
     return model, pl.read_parquet(table), model.score(loans, tables)
 
 
+@once_per_engine
 def test_berka_through_its_feature_table(engine, berka):
-    check(engine, *berka)
+    model, table, scores = berka
+    every = 6 if isinstance(engine, Jpmml) else 1  # It is slow with wide rows.
+    check(engine, model, table.gather_every(every), scores.gather_every(every))

@@ -45,6 +45,24 @@ def test_more_trees_than_an_expression_may_be_deep(engine, tmp_path):
     assert_same_scores(engine.run(engine.write(model), rows), model.score(rows), model)
 
 
+def test_spark_is_given_a_forest_as_data(tmp_path):
+    """Its planner is slow in the number of expressions, which must not grow with the trees."""
+    columns, card = tuple(Quantity(feature=name) for name in "abc"), card_of(tmp_path, "abc")
+
+    def expressions(trees):
+        forest = Forest(columns, random_trees(np.random.default_rng(0), [15] * trees)[1])
+        sql = Database("spark").write(replace(card, terms=((1.0, forest),)))
+        return len(list(sqlglot.parse_one(sql, "spark").walk()))
+
+    assert expressions(2) == expressions(200)
+
+
+def test_the_header_says_that_a_forest_gives_no_reasons(run_of):
+    for kind, says_so in (("lightgbm", True), ("scorecard", False)):
+        header = Database().write(riskpilot.load(run_of(kind))).partition("\nWITH ")[0]
+        assert ("every reason is null, even a knock-out rule's" in header) == says_so
+
+
 def test_postgresql_does_not_compile_a_forest(postgresql_url, tmp_path):
     names, engine = ["a", "b", "c"], PostgreSql(postgresql_url)
     random = np.random.default_rng(0)

@@ -5,7 +5,7 @@ import riskpilot
 from riskpilot.data.errors import InputError
 from riskpilot.scoring.export.made_up import finished_columns, made_up_rows
 from tests.companies import awkward, companies
-from tests.scoring.export.engines import assert_same_scores
+from tests.scoring.export.engines import assert_same_scores, once_per_engine
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,7 @@ def probes(book, run):
     return model, pl.concat([table, made_up], how="vertical_relaxed"), scores
 
 
+@once_per_engine
 def test_every_engine_scores_a_stack_alike(engine, probes):
     model, table, scores = probes
     assert model.stacking.modules[0].counts

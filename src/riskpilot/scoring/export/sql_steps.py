@@ -1,6 +1,11 @@
 """One step as SQL, given its operands' SQL."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.scoring.export.dialects import Dialect
@@ -59,6 +64,8 @@ def step_sql(step: Step, parts: list[str], dialect: Dialect) -> str:
             return _case(branches, _last(step, parts, dialect))
         case "in":
             return f"({_among(parts[0], step.detail, dialect)})"
+        case "forest" if "Spark" in dialect.engines and parts:
+            return _forest_as_data(step.detail, parts)
         case "forest":
             return _forest(step.detail, parts, dialect)
         case "ltrim" | "rtrim":
@@ -153,6 +160,31 @@ def _failure(problem: str, value: str, dialect: Dialect) -> str:
     cast = f"CAST({problem} || {value} AS {dialect.double})"
     overflow = f" + ABS(-9223372036854775807 - SIGN(LENGTH({value})))"
     return cast + overflow if "SQLite" in dialect.engines else cast
+
+
+def _forest_as_data(trees: Trees, columns: list[str]) -> str:
+    """Spark's planner visits every part of an expression many times over, but takes an array whole.
+
+    So the nodes are arrays, and each tree is walked as far as the deepest. A leaf leads to itself.
+    """
+    places, is_leaf = np.arange(len(trees.column)), trees.column == LEAF
+    depths = np.zeros(len(places), dtype=np.int64)
+    for node in np.flatnonzero(~is_leaf):
+        depths[[node + 1, trees.right[node]]] = depths[node] + 1
+
+    def array(values: NDArray[Any], kind: str) -> str:
+        return f"FROM_JSON('{json.dumps(values.tolist(), separators=(',', ':'))}', 'ARRAY<{kind}>')"
+
+    return f"""TRANSFORM(ARRAY(ARRAY({", ".join(columns)})), inputs -> AGGREGATE(
+      {array(trees.roots, "INT")}, 0e0, (total, root) -> total +
+      {array(np.where(is_leaf, trees.value, 0.0), "DOUBLE")}
+      [AGGREGATE(ARRAY_REPEAT(0, {depths.max()}), root, (node, depth) -> IF(
+        COALESCE(
+          inputs[{array(np.where(is_leaf, 0, trees.column), "INT")}[node]] <=
+          {array(np.where(is_leaf, 0.0, trees.threshold), "DOUBLE")}[node],
+          {array(trees.missing_left.astype(int), "INT")}[node] = 1),
+        node + {array((~is_leaf).astype(int), "INT")}[node],
+        {array(np.where(is_leaf, places, trees.right), "INT")}[node]))]))[0]"""
 
 
 def _forest(trees: Trees, columns: list[str], dialect: Dialect) -> str:
