@@ -30,7 +30,7 @@ def contested(simulated_book, **more):
     plain = Contest(book.training_rows(), {}, {}).entering(
         "lightgbm", Recipe("lightgbm"), seed=0, progress=no_progress
     )
-    return book, *with_stack(book, plan_stack(book, None), plain, alone=False, progress=no_progress)
+    return book, *with_stack(book, plan_stack(book, None, ()), plain, alone=False, progress=no_progress)
 
 
 def test_wins_and_recovers_most_of_the_gap_where_weights_differ_by_segment():
@@ -67,7 +67,7 @@ def test_is_not_fooled(fooling, applications):
 def test_a_folds_outcomes_move_none_of_its_own_log_odds_on_a_small_book():
     small = simulated.book(900)
     book = prepared(harness.FOLDS | small.spec, small.tables)
-    rows, plan = book.training_rows(), plan_stack(book, None)
+    rows, plan = book.training_rows(), plan_stack(book, None, ())
     held = rows.held_out()[0]
     first, second = (
         fit_stack(plan, replace(rows, outcomes=each), seed=0, advance=lambda share: None)
@@ -83,9 +83,14 @@ def test_what_is_learned_from_a_history_joins_that_historys_module():
     more = {"stack": {"modules": {"own": "applications", "bureau": "bureau"}}}
     more["learned"] = {"risk": {"method": "records", "history": "bureau", "keep": "always"}}
     learning = learn(harness.FOLDS | book.spec | more, book.tables)
-    modules = plan_stack(learning.book, None).modules
+    modules = plan_stack(learning.book, None, learning.features).modules
     assert [each.name for each in modules["own"]] == ["income", "tenure"]
     assert "risk_max" in [each.name for each in modules["bureau"]]
+
+    stack = learning.book.spec.stack.model_validate(more["stack"] | {"segments": "risk_max"})
+    segmented = replace(learning.book, spec=learning.book.spec.model_copy(update={"stack": stack}))
+    with pytest.raises(riskpilot.InputError, match='"risk_max" is learned from the outcomes'):
+        plan_stack(segmented, None, learning.features)
 
 
 @pytest.fixture(scope="module")

@@ -53,7 +53,7 @@ def model_book(book: Book, names: Sequence[str] | None, tuner: Tuner, progress: 
     has_booster = any(name in BOOSTER_SETTINGS for name in names or LEARNER_NAMES)
     learning = _learning(book, tuner, progress, has_booster=has_booster)
     book, thorough, rows = learning.book, own.preset != "fast", learning.training_rows()
-    stack_plan = plan_stack(book, asked)
+    stack_plan = plan_stack(book, asked, learning.features)
     seeks_ratios = has_booster and (thorough if own.ratios is None else own.ratios)
     ratios = Ratios(())
     if seeks_ratios:

@@ -57,7 +57,7 @@ def learners_among(names: Sequence[str] | None) -> Sequence[str] | None:
     return names and ([name for name in names if name != STACK] or [LEARNER])
 
 
-def plan_stack(book: Book, names: Sequence[str] | None) -> StackPlan | None:
+def plan_stack(book: Book, names: Sequence[str] | None, learned: Collection[str]) -> StackPlan | None:
     """None if no stack is to be fitted. What cannot work is refused here, before any model is."""
     spec = book.spec.stack
     if spec is None or STACK not in (names or [STACK]):
@@ -81,7 +81,9 @@ def plan_stack(book: Book, names: Sequence[str] | None) -> StackPlan | None:
     aggregates = (pair for each in book.planned.plan.histories.values() for pair in each.aggregates.items())
     return StackPlan(
         {name: own for name, own in modules.items() if own},
-        tuple((each, _segment_feature(each, book)) for each in spec.segments if each.column not in gone),
+        tuple(
+            (each, _segment_feature(each, book, learned)) for each in spec.segments if each.column not in gone
+        ),
         {name for name, aggregate in aggregates if aggregate.statistic in ZERO_WITHOUT_ROWS},
         tuple(notes),
     )
@@ -146,7 +148,7 @@ def _modules(spec: StackSpec, book: Book, dependence: Dependence) -> dict[str, t
     return {module: tuple(each for each in found if module in found[each]) for module in spec.modules}
 
 
-def _segment_feature(spec: SegmentColumn, book: Book) -> Feature:
+def _segment_feature(spec: SegmentColumn, book: Book, learned: Collection[str]) -> Feature:
     features, name = {each.name: each for each in book.screening.features}, spec.column
     place, planned = f"stack.segments: {quoted(name)}", book.planned
     protected = {(each.table, each.column) for each in planned.protected}
@@ -158,7 +160,7 @@ def _segment_feature(spec: SegmentColumn, book: Book) -> Feature:
         raise InputError(f"{place} is no feature, so it cannot set a segment. {book.excluded[name]}")
     if name not in features:
         raise InputError(f"stack.segments: no feature is called {quoted(name)}. {suggestion(name, features)}")
-    if planned.plan.learned_outputs.keys() & planned.plan.derivations.ancestry([name]):
+    if name in learned:
         raise InputError(f"{place} is learned from the outcomes, so it cannot set a segment.")
     if features[name].kind == "category" and (spec.cuts or spec.bands):
         raise InputError(f"{place} is a category, and each level is a segment. Remove its cuts or bands.")

@@ -118,8 +118,8 @@ def test_is_proposed_for_a_history_with_a_time_and_several_rows(book, ground):
     ("history", "columns", "reason"),
     [
         ({"time": None, "undated": True}, None, '"payments" has no time, so its rows have no order.'),
-        ({"protected": ["kind"]}, ["kind"], 'It may not read "kind" of "payments".'),
-        ({}, ["amonut"], '"payments" has no column "amonut". Did you mean "amount"?'),
+        ({"protected": ["kind"]}, ["kind"], 'It cannot read "kind" of payments. It is protected'),
+        ({}, ["amonut"], 'It cannot read "amonut" of payments. Did you mean "amount"?'),
     ],
 )
 def test_says_why_it_cannot_work(book, history, columns, reason):

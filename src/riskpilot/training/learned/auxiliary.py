@@ -1,6 +1,5 @@
 """Auxiliary targets: what told earlier loans' own lateness is read off the current application."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
@@ -28,7 +27,14 @@ from riskpilot.training.learned.history_forests import (
     growing_seconds,
     too_few,
 )
-from riskpilot.training.learned.history_survey import details_of, in_words, named_details, survey, unreadable
+from riskpilot.training.learned.history_survey import (
+    details_of,
+    in_words,
+    named_details,
+    proposal_name,
+    survey,
+    unreadable,
+)
 
 _LATENESS = Vocabulary("late lateness dpd overdue arrears shortfall pastdue delinq* missed default*")
 _MOST_LOANS_OF_ONE = 100
@@ -40,7 +46,7 @@ _SECONDS_PER_ROW = 5e-7
 def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
     found: dict[str, LearnedSpec] = {}
     for spec in _possible(ground):
-        name = re.sub(r"^\d|\W", "_", spec.history)[:20] + "_lateness"
+        name = proposal_name(spec.history, "lateness")
         if len(found) < _MOST_PROPOSALS and name not in found and objection(spec, ground) is None:
             found[name] = spec
     return found or Unsuitable(

@@ -1,5 +1,6 @@
 """What a history offers a model of its rows, judged without outcomes by what training applications see."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ import polars as pl
 from riskpilot.data.errors import quoted, suggestion
 from riskpilot.features.aggregates import Aggregate
 from riskpilot.features.automatic import choose_features
+from riskpilot.features.exclusions import label
 from riskpilot.features.links import Linker
 from riskpilot.features.record_table import Belonging, Details
 from riskpilot.features.records import RecordReader
@@ -76,9 +78,21 @@ def unreadable(ground: Ground, history: str, columns: Iterable[str]) -> Unsuitab
     readable = ground.readable(history)
     for column in columns:
         if column not in readable:
-            why = ground.objections[history].get(column) or suggestion(column, readable)
+            why = (
+                ground.objections[history].get(column)
+                or ground.excluded.get(label((history, column)))
+                or suggestion(column, readable)
+            )
             return Unsuitable(f"It cannot read {quoted(column)} of {history}. {why}")
     return None
+
+
+def proposal_name(history: str, ending: str) -> str:
+    """
+    >>> proposal_name("2nd bureau", "risk")
+    '_2nd_bureau_risk'
+    """
+    return re.sub(r"\W|^(?=\d)", "_", history)[:25] + f"_{ending}"
 
 
 def in_words(phrases: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """Record-level models: each visible history row learns from its application's outcome."""
 
-import re
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -25,7 +24,14 @@ from riskpilot.training.learned.history_forests import (
     growing_seconds,
     too_few,
 )
-from riskpilot.training.learned.history_survey import details_of, in_words, named_details, survey, unreadable
+from riskpilot.training.learned.history_survey import (
+    details_of,
+    in_words,
+    named_details,
+    proposal_name,
+    survey,
+    unreadable,
+)
 
 _MOST_SUMMARIES = 24
 _MOST_LEARNED_OF_ONE = 32
@@ -43,7 +49,7 @@ def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
     names = [name for name in ground.spec.histories if survey(ground, name).columns]
     specs = [RecordsSpec(method="records", history=name) for name in names]
     specs.sort(key=lambda spec: -len(_plan(spec, ground).inputs))
-    return {re.sub(r"^\d|\W", "_", spec.history)[:25] + "_risk": spec for spec in specs} or Unsuitable(
+    return {proposal_name(spec.history, "risk"): spec for spec in specs} or Unsuitable(
         "No history has a column that a model may read."
         if ground.spec.histories
         else "The spec has no history."

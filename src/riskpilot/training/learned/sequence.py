@@ -1,6 +1,5 @@
 """Sequence models: a small GRU reads a history's rows in order, with the gaps between them."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,11 +8,10 @@ import numpy as np
 import polars as pl
 from scipy.special import logit
 
-from riskpilot.data.errors import counted, quoted, suggestion
+from riskpilot.data.errors import counted, quoted
 from riskpilot.data.learned.sequence import SequenceSpec
 from riskpilot.data.learned_spec import LearnedSpec
 from riskpilot.features.catalogue import Feature
-from riskpilot.features.exclusions import label
 from riskpilot.features.records import Records, visible_records
 from riskpilot.scoring.columns import Quantity
 from riskpilot.scoring.learned.network_inputs import Encoding, Input
@@ -22,6 +20,7 @@ from riskpilot.stats.arrays import Integers
 from riskpilot.training.budget import Budget
 from riskpilot.training.glossary import spelled_out
 from riskpilot.training.learned.contract import Candidate, Ground, Unsuitable
+from riskpilot.training.learned.history_survey import proposal_name, unreadable
 from riskpilot.training.learned.networks.inputs import ChosenInputs, choose_inputs
 from riskpilot.training.learned.networks.lessons import (
     MOST_STEPS,
@@ -55,7 +54,7 @@ def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
         name for name, (rows, owners) in coverage.items() if rows >= _FEWEST_ROWS_PROPOSED * max(owners, 1)
     ]
     return {
-        f"{_as_a_name(name)}_sequence": SequenceSpec(history=name)
+        proposal_name(name, "sequence"): SequenceSpec(history=name)
         for name in sorted(long, key=lambda name: -coverage[name][1])[:_MOST_PROPOSALS]
     } or Unsuitable(
         f"No history has a time and, on average, {_FEWEST_ROWS_PROPOSED} visible rows for an application."
@@ -63,15 +62,10 @@ def propose(ground: Ground) -> Mapping[str, LearnedSpec] | Unsuitable:
 
 
 def objection(spec: SequenceSpec, ground: Ground) -> Unsuitable | None:
-    history, refused = quoted(spec.history), ground.objections[spec.history]
+    history = quoted(spec.history)
     if ground.spec.histories[spec.history].time is None:
         return Unsuitable(f"{history} has no time, so its rows have no order. Give it one, or use  records")
-    for column in spec.columns or ():
-        if why := refused.get(column) or ground.excluded.get(label((spec.history, column))):
-            return Unsuitable(f"It may not read {quoted(column)} of {history}. {why}")
-        if column not in (readable := ground.readable(spec.history)):
-            return Unsuitable(f"{history} has no column {quoted(column)}. {suggestion(column, readable)}")
-    return None
+    return unreadable(ground, spec.history, spec.columns or ())
 
 
 def seconds(spec: SequenceSpec, ground: Ground) -> float:
@@ -185,7 +179,3 @@ def _in_logarithms(days: pl.Series) -> Input:
 def _coverage(history: str, ground: Ground) -> tuple[int, int]:
     """The visible rows, and the applications that see any."""
     return ground.rows.prepared(("coverage", history), lambda: ground.linker.coverage(history)[1:])
-
-
-def _as_a_name(history: str) -> str:
-    return re.sub(r"\W|^(?=\d)", "_", history)[:30]
