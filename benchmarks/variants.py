@@ -21,10 +21,10 @@ def measure() -> list[str]:
     table = copies.parent / "accuracy" / "home_credit_applications.parquet"
     if not table.is_file():
         return ["Variants: not measured. Set RISKPILOT_DATA to the folder of the public data sets."]
-    return compare(table)
+    return _trained_on(table)
 
 
-def compare(table) -> list[str]:
+def _trained_on(table) -> list[str]:
     with TemporaryDirectory() as folder:
         found = riskpilot.train(SPEC, tables={"applications": table}, out=Path(folder, "run")).variants
     lines = {"main": f"Home Credit, main model: {_described(found.main)}"}
