@@ -34,7 +34,7 @@ def _dependence_chart(dependence: Dependence, span: tuple[float, float]) -> Char
         for band in dependence.bands
     ]
     axis = chart_axis(
-        "Contribution to the log-odds",
+        "Log-odds",
         tickformat=".2~f",
         hoverformat="+.3f",
         autorangeoptions={"include": span},

@@ -61,10 +61,11 @@ def calibrate(log_odds: Floats, rows: TrainingRows, spec: CalibrationSpec) -> Ca
         finding = "A correction did not lower the log loss of unseen folds, so the PDs were left as they are."
         if after < before:
             line, log_odds = whole[0], corrected
+            same = f"{before:.4f}" == f"{after:.4f}"
+            change = "by less than 0.0001" if same else f"from {before:.4f} to {after:.4f}"
             finding = (
                 f"The log-odds were recalibrated with a slope of {line.slope:.2f} and an intercept of "
-                f"{line.intercept:+.2f}, which lowers the log loss of unseen folds from {before:.4f} to "
-                f"{after:.4f}."
+                f"{line.intercept:+.2f}, which lowers the log loss of unseen folds {change}."
             )
 
     shift = 0.0

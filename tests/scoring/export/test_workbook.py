@@ -37,6 +37,18 @@ def test_the_points_are_those_of_the_card_and_its_text_stays_text(tmp_path):
     assert [(cell.data_type, cell.hyperlink) for cell in cells] == [("s", None)] * 2
 
 
+def test_a_category_typed_with_outer_spaces_keeps_its_points(tmp_path):
+    model = load(tmp_path, CARD.replace("{1: 10, 2: 0}", "{north: 10, south: 0}"))
+    path = export(model, format="xlsx", out=tmp_path / "card.xlsx").path
+    book = openpyxl.load_workbook(path)
+    typed = [cell for row in book["Applicants"] for cell in row if cell.value == "north"]
+    for cell in typed:
+        cell.value = " North "
+    book.save(path)
+    sheet = recalculated(path, "Applicants")
+    assert typed and sheet["score"] == sheet["expected score"]
+
+
 def test_a_forest_is_refused(run_of, tmp_path):
     with pytest.raises(riskpilot.InputError, match=r'"lightgbm", has trees.*--models scorecard'):
         export(run_of("lightgbm"), format="xlsx", out=tmp_path / "card.xlsx")

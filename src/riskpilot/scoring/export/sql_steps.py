@@ -163,7 +163,7 @@ def _failure(problem: str, value: str, dialect: Dialect) -> str:
 
 
 def _forest_as_data(trees: Trees, columns: list[str]) -> str:
-    """Spark's planner visits every part of an expression many times over, but takes an array whole.
+    """Spark is slow to parse and plan a forest of CASEs, and cannot compile it. An array it takes whole.
 
     So the nodes are arrays, and each tree is walked as far as the deepest. A leaf leads to itself.
     """

@@ -65,7 +65,7 @@ class _Block:
     def formula(self, value: str) -> str:
         table = self.table
         if isinstance(table, CategoryTable):
-            # MATCH would take * and ? in a level for wildcards.
+            # MATCH would take * and ? in a level for wildcards. TRIM, as `score` ignores outer spaces.
             count = len(table.levels)
             levels, points, found = (
                 self.cells("D", 1, count),
@@ -73,10 +73,12 @@ class _Block:
                 self.cells("E", count + 1),
             )
             for same in (
-                (f"EXACT(LOWER({levels}),LOWER({value}))", f"EXACT({levels},{value})") if count else ()
+                (f"EXACT(LOWER(TRIM({levels})),LOWER(TRIM({value})))", f"EXACT({levels},{value})")
+                if count
+                else ()
             ):
                 found = f"IF(SUMPRODUCT(1*{same})=1,SUMPRODUCT({same}*{points}),{found})"
-            return f'=IF({value}="",{self.cells("E", 0)},{found})'
+            return f'=IF(TRIM({value})="",{self.cells("E", 0)},{found})'
         lowest = len(table.special) + 1
         found = self.cells("E", lowest)
         if table.cuts:
