@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import riskpilot
 from tests.workflows.test_modelling import simulate
 
 PROGRAM = """
@@ -18,3 +19,11 @@ def test_train_imports_no_heavy_library_that_it_does_not_use(tmp_path):
     command = [sys.executable, "-c", PROGRAM, "train", "loans.csv", "--target", "bad", "--out", "run"]
     trained = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert trained.stdout.splitlines()[-1] == "['lightgbm']"
+
+
+def test_score_under_the_default_policy_parses_no_expression(tmp_path):
+    simulate(600).write_csv(tmp_path / "loans.csv")
+    riskpilot.train(tmp_path / "loans.csv", target="bad", models=["logistic"], out=tmp_path / "run")
+    program = "import sys, riskpilot; riskpilot.load('run').score('loans.csv'); print(*sys.modules)"
+    scored = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, check=True)
+    assert b"sqlglot" not in scored.stdout.split()

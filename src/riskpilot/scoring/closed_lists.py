@@ -1,11 +1,10 @@
 """What a policy's conditions read, and which texts lie outside a column's closed list of levels."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
 from riskpilot.data.expressions import parse_expression
-from riskpilot.data.expressions.syntax import Node, parse
 
 _SEEK_A_TEXT = {"eq", "neq", "in", "nullif"}
 _HIDE_A_NULL = {"is", "case", "coalesce", "nullif", "least", "greatest"}
@@ -31,16 +30,20 @@ def unlisted(lists: Mapping[str, Sequence[str]], columns: Mapping[str, pl.Series
 def nulls_hidden_by(condition: str, derive: Mapping[str, str]) -> list[str]:
     """The columns that it reads, if it may take a null for something else, as COALESCE does."""
     steps, columns = steps_needed(derive, parse_expression(condition, "policy").columns)
-    operations = {node.operation for text in (condition, *steps.values()) for node in _nodes(parse(text))}
+    operations = {
+        node.operation
+        for text in (condition, *steps.values())
+        for node in parse_expression(text, "policy").tree.walk()
+    }
     return columns if operations & _HIDE_A_NULL else []
 
 
 def levels_named(column: str, expressions: Iterable[str]) -> set[str]:
     """The literals in every test of equality that the column takes part in."""
     tests = (
-        list(_nodes(node))
+        list(node.walk())
         for text in expressions
-        for node in _nodes(parse(text))
+        for node in parse_expression(text, "policy").tree.walk()
         if node.operation in _SEEK_A_TEXT
     )
     return {
@@ -51,9 +54,3 @@ def levels_named(column: str, expressions: Iterable[str]) -> set[str]:
         for node in test
         if node.operation in ("text", "number")
     }
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    yield node
-    for operand in node.operands:
-        yield from _nodes(operand)

@@ -1,10 +1,11 @@
 """What a plan's features are called in plain language, and which of them are about the same thing."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from riskpilot.data.derivations import Derivations
+from riskpilot.data.expressions import parse_expression
 from riskpilot.data.spec import APPLICATIONS, Statistic
 from riskpilot.data.windows import parse_window
 from riskpilot.features.aggregates import Aggregate
@@ -249,11 +250,8 @@ def period_of(aggregate: Aggregate) -> str | None:
     return words.removeprefix("the ").replace("last 1 ", "last ")
 
 
-@lru_cache(maxsize=4096)
 def _parsed(text: str) -> "Node":
-    from riskpilot.data.expressions.syntax import parse
-
-    return parse(text)
+    return parse_expression(text, "derive").tree
 
 
 def _bare_column(node: "Node") -> str:

@@ -29,13 +29,15 @@ class Expression:
     def __init__(self, text: str, place: str) -> None:
         self.place = f"{place}, {quoted(text)}"
         try:
-            self._tree = parse(text)
+            self.tree = parse(text)
         except NotAllowed as problem:
             raise InputError(f"{self.place}: {problem}.") from None
-        self.columns = tuple(dict.fromkeys(_columns_in(self._tree)))
-        self.texts_sought = tuple(dict.fromkeys(_texts_sought(self._tree)))
+        self.columns = tuple(
+            dict.fromkeys(node.word for node in self.tree.walk() if node.operation == "column")
+        )
+        self.texts_sought = tuple(dict.fromkeys(_texts_sought(self.tree)))
         """Each column that is tested against a text by = or IN, with that text."""
-        self.bare_column = self._tree.word if self._tree.operation == "column" else None
+        self.bare_column = self.tree.word if self.tree.operation == "column" else None
 
     def evaluate(
         self, columns: Mapping[str, pl.Series], height: int, special: Mapping[str, Sequence[float]]
@@ -70,7 +72,7 @@ class Expression:
 
         try:
             with np.errstate(all="ignore"):
-                result = value_of(self._tree, False).to_series(height)
+                result = value_of(self.tree, False).to_series(height)
         except Misuse as problem:
             raise InputError(f"{self.place}: {problem}.") from None
         # A branch of a CASE that was not taken is computed too, but makes no null.
@@ -95,17 +97,8 @@ class Expression:
             ) from None
 
 
-def _texts_sought(node: Node) -> Iterator[tuple[str, str]]:
-    if node.operation in ("eq", "neq", "in") and node.operands[0].operation == "column":
-        yield from (
-            (node.operands[0].word, each.word) for each in node.operands[1:] if each.operation == "text"
-        )
-    for operand in node.operands:
-        yield from _texts_sought(operand)
-
-
-def _columns_in(node: Node) -> Iterator[str]:
-    if node.operation == "column":
-        yield node.word
-    for operand in node.operands:
-        yield from _columns_in(operand)
+def _texts_sought(tree: Node) -> Iterator[tuple[str, str]]:
+    for node in tree.walk():
+        if node.operation in ("eq", "neq", "in") and node.operands[0].operation == "column":
+            column, *sought = node.operands
+            yield from ((column.word, each.word) for each in sought if each.operation == "text")

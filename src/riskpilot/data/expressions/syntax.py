@@ -2,6 +2,7 @@
 
 import logging
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import sqlglot
@@ -65,6 +66,13 @@ class Node:
     operands: tuple["Node", ...] = ()
     word: str = ""
     """A column's name or a literal."""
+
+    def walk(self) -> Iterator["Node"]:
+        """Itself and all below it, in the order in which they are written."""
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += reversed(node.operands)
 
 
 def parse(text: str) -> Node:

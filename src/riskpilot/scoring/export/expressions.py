@@ -107,10 +107,7 @@ def _alike(operands: Sequence[Typed]) -> list[Step]:
 
 
 def literal_texts(expressions: Collection[str]) -> set[str]:
-    def within(node: Node) -> set[str]:
-        return {node.word} if node.operation == "text" else set().union(*map(within, node.operands))
-
-    return set().union(*(within(parse(each)) for each in expressions))
+    return {node.word for each in expressions for node in parse(each).walk() if node.operation == "text"}
 
 
 @dataclass(frozen=True)

@@ -245,11 +245,10 @@ def _around(value: Any) -> list[Any]:
     return [value]
 
 
-def _comparisons(node: Node) -> Iterator[tuple[str, str]]:
-    if node.operation in ("eq", "neq", "lt", "lte", "gt", "gte", "in", "between"):
-        literals = [each.word for each in node.operands if each.operation in ("number", "text")]
-        yield from (
-            (each.word, word) for each in node.operands if each.operation == "column" for word in literals
-        )
-    for operand in node.operands:
-        yield from _comparisons(operand)
+def _comparisons(tree: Node) -> Iterator[tuple[str, str]]:
+    for node in tree.walk():
+        if node.operation in ("eq", "neq", "lt", "lte", "gt", "gte", "in", "between"):
+            literals = [each.word for each in node.operands if each.operation in ("number", "text")]
+            yield from (
+                (each.word, word) for each in node.operands if each.operation == "column" for word in literals
+            )
