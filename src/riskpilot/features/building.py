@@ -9,6 +9,7 @@ from riskpilot.data.errors import counted
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import Table
 from riskpilot.features.aggregation import aggregate_history
+from riskpilot.features.catalogue import as_features
 from riskpilot.features.learned import inputs_for
 from riskpilot.features.links import Linker
 from riskpilot.features.plan import FeaturePlan
@@ -64,10 +65,6 @@ def build(
         outputs = learn(name, inputs_for(each.needs, joined.columns, applications.height), linker)
         linked |= {} if each.is_term else outputs
         joined = replace(joined, columns=joined.columns | outputs).deriving({})
-    kinds = {"number": pl.Float64, "category": pl.String}
-    columns = {
-        feature.name: joined.columns[feature.name].cast(kinds[feature.kind]) for feature in plan.features
-    }
-    features = pl.DataFrame(columns or None, height=applications.height)
+    features = pl.DataFrame(as_features(plan.features, joined.columns) or None, height=applications.height)
     notes = tuple(dict.fromkeys([*linker.notes, *joined.notes]))
     return Built(features, joined.columns, linked, visible_rows, notes)

@@ -1,6 +1,9 @@
 """What each feature is, in words that a validator can read."""
 
+from collections.abc import Iterable, Mapping
 from typing import Literal
+
+import polars as pl
 
 from riskpilot.data.record import Record
 
@@ -16,3 +19,9 @@ class Feature(Record):
     window: str | None = None
     special: tuple[float, ...] = ()
     """Codes that stand in the column but are not quantities."""
+
+
+def as_features(features: Iterable[Feature], columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    """These features' columns, in the types that models read."""
+    kinds = {"number": pl.Float64, "category": pl.String}
+    return {each.name: columns[each.name].cast(kinds[each.kind]) for each in features}

@@ -15,6 +15,7 @@ from riskpilot.data.readers import Source
 from riskpilot.data.spec import APPLICATIONS
 from riskpilot.data.table import Table
 from riskpilot.features.building import Built
+from riskpilot.features.catalogue import as_features
 from riskpilot.features.learned import Needs, inputs_for
 from riskpilot.features.links import Linker
 from riskpilot.scoring.card import ModelCard, require_free_names
@@ -163,8 +164,7 @@ class Model:
 
     def features_in(self, columns: Columns, height: int | None = None) -> pl.DataFrame:
         """The model's features among finished columns, as its terms read them."""
-        kinds = {"number": pl.Float64, "category": pl.String}
-        features = {each.name: columns[each.name].cast(kinds[each.kind]) for each in self.card.plan.features}
+        features = as_features(self.card.plan.features, columns)
         height = len(next(iter(columns.values()), ())) if height is None else height
         return pl.DataFrame(features | self.in_trained_case(features, features) or None, height=height)
 

@@ -12,6 +12,11 @@ _ROW_COST = 30
 """What a row costs a booster apart from its columns, in columns."""
 
 
+def work_of(rows: int, features: int) -> int:
+    """A booster's time grows in proportion to this."""
+    return rows * (features + _ROW_COST)
+
+
 @dataclass(frozen=True)
 class Budget:
     started: float
@@ -48,5 +53,5 @@ def budget_for(spec: TuningSpec, *, rows: int, features: int, started: float) ->
     """
     if spec.trials is not None:
         return Budget(started, math.inf, spec.trials)
-    work = max(rows * (features + _ROW_COST) / _ORDINARY_WORK, 1)
+    work = max(work_of(rows, features) / _ORDINARY_WORK, 1)
     return Budget(started, spec.seconds or min(round(_SECONDS * work**0.7), _MOST_SECONDS))

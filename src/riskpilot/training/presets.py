@@ -10,6 +10,7 @@ from riskpilot.data.modelling_spec import Preset
 from riskpilot.learners import LEARNER_NAMES, TrainingRows
 from riskpilot.learners.contract import Settings
 from riskpilot.stats.calibration import log_losses
+from riskpilot.training.budget import work_of
 from riskpilot.training.contest import Contest, Recipe
 
 MOST_LEAVES: dict[Preset, int] = {"fast": 30_000, "standard": 30_000, "best": 120_000}
@@ -17,8 +18,6 @@ MOST_LEAVES: dict[Preset, int] = {"fast": 30_000, "standard": 30_000, "best": 12
 
 _PLAIN_TREES, _RANDOM_TREES = "lightgbm", "lightgbm_extra_trees"
 _SMALL_BOOK = 2500
-_COST_OF_A_ROW = 30
-"""Beside its histograms, in columns."""
 _WORK_FOR_RANDOM_TREES, _WORK_FOR_SLOW_TREES = 2_500_000, 4_000_000
 """The most at which each repays its time. Larger books gain little from either."""
 _CLEAR_SIGNAL = 0.4
@@ -87,7 +86,7 @@ def _columns(rows: TrainingRows) -> int:
 
 
 def _work(rows: TrainingRows) -> int:
-    return len(rows.outcomes) * (_columns(rows) + _COST_OF_A_ROW)
+    return work_of(len(rows.outcomes), _columns(rows))
 
 
 def _affords_random_trees(contest: Contest) -> bool:

@@ -7,23 +7,25 @@ import polars as pl
 
 from riskpilot.data.derivations import Derivations
 from riskpilot.data.spec import APPLICATIONS
+from riskpilot.features.catalogue import as_features
 from riskpilot.learners import TrainingRows
 from riskpilot.learners.boosting.growth import grow, level_shift
 from riskpilot.learners.boosting.settings import settle
 from riskpilot.scoring.rating import to_pd
 from riskpilot.stats.arrays import Floats
+from riskpilot.training.budget import work_of
 from riskpilot.training.learned.contract import Candidate, Ground
 from riskpilot.training.learned.results import Gain
 from riskpilot.validation.evaluation import evaluate
 from riskpilot.validation.results import Estimate
 
 _LEARNER = "lightgbm"
-_SECONDS, _SECONDS_PER_CELL, _COST_OF_A_ROW = 0.2, 4e-7, 30
+_SECONDS, _SECONDS_PER_CELL = 0.2, 4e-7
 
 
 def trial_seconds(rows: TrainingRows) -> float:
     """Roughly what one cross-validation takes on two cores, from sizes alone."""
-    return _SECONDS + _SECONDS_PER_CELL * len(rows.outcomes) * (len(rows.features) + _COST_OF_A_ROW)
+    return _SECONDS + _SECONDS_PER_CELL * work_of(len(rows.outcomes), len(rows.features))
 
 
 def with_expressions(
@@ -38,13 +40,8 @@ def with_expressions(
     return found
 
 
-def as_features(candidate: Candidate, columns: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-    kinds = {"number": pl.Float64, "category": pl.String}
-    return {each.name: columns[each.name].cast(kinds[each.kind]) for each in candidate.features}
-
-
 def unusable(candidate: Candidate, fits: int) -> tuple[frozenset[str], ...]:
-    """For each fit, the features that were chosen with a sight of its held-out rows, and not without."""
+    """For each fit, the features that only other fits chose, and so with a sight of its held-out rows."""
     names = frozenset(each.name for each in candidate.features)
     return tuple(names - own for own in candidate.usable or (names,) * fits)
 
@@ -56,7 +53,7 @@ def log_odds_with(candidate: Candidate, columns: Mapping[str, pl.Series], ground
     names, fits = frozenset(each.name for each in features), len(plain.held_out())
     rows = replace(
         plain,
-        frame=plain.frame.with_columns(**as_features(candidate, columns)),
+        frame=plain.frame.with_columns(**as_features(candidate.features, columns)),
         features=features,
         usable=candidate.usable and tuple(names - each for each in unusable(candidate, fits)),
     )

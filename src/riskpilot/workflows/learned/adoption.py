@@ -10,12 +10,13 @@ import polars as pl
 from riskpilot.audit.guard import can_judge_outcomes
 from riskpilot.audit.leaks import Origins, find_leaks
 from riskpilot.data.spec import APPLICATIONS
+from riskpilot.features.catalogue import as_features
 from riskpilot.features.exclusions import label
 from riskpilot.features.learned import LearnedPlan, inputs_for
 from riskpilot.features.planning import Planned
 from riskpilot.scoring.learned.terms import TermFeatures
 from riskpilot.training.learned.contract import Candidate, Ground
-from riskpilot.training.learned.trial import as_features, with_expressions
+from riskpilot.training.learned.trial import with_expressions
 from riskpilot.training.split import TRAINING
 from riskpilot.workflows.book import Book
 from riskpilot.workflows.learned.ground import linker_of
@@ -35,7 +36,7 @@ def leak_in(book: Book, candidate: Candidate, columns: Mapping[str, pl.Series]) 
     # Without lineage, each feature answers for itself.
     found = find_leaks(
         Origins(book.spec, book.planned),
-        pl.DataFrame(as_features(candidate, columns)),
+        pl.DataFrame(as_features(candidate.features, columns)),
         candidate.features,
         np.arange(len(members)),
         bad,
@@ -61,7 +62,7 @@ def adopting(book: Book, name: str, candidate: Candidate, ground: Ground) -> Boo
     return replace(
         book,
         planned=_planning(book.planned, name, candidate),
-        features=book.features.with_columns(**outputs | as_features(candidate, columns)),
+        features=book.features.with_columns(**outputs | as_features(candidate.features, columns)),
         screening=replace(book.screening, features=(*book.screening.features, *candidate.features)),
     )
 
