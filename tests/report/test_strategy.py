@@ -60,7 +60,7 @@ def test_without_money_or_a_holdout_it_shows_the_bad_rate(open_page):
 
 def test_assumptions_are_named_and_nothing_is_called_realised_without_cash_flows():
     page = page_of(study(money_spec(cash_flows=None, lgd=0.5), held=1, cutoff=0)).split("<script>")[0]
-    assert page.count("<b>assumed</b>") == 3
+    assert page.count("<strong>assumed</strong>") == 3
     assert "Implied profit" in page
     assert "realised" not in page.lower()
     assert "The policy approves none of these loans." in page
