@@ -66,6 +66,14 @@ class Dependence:
             *(x for table in dict.fromkeys(tables) for x in self.table_needs(table)),
         ]
 
+    def why_barred(self, feature: str, barred: Collection[str]) -> str | None:
+        """None if it needs nothing that `without` names."""
+        cause = next((name for name in self.needs(feature) if name in barred), None)
+        if not cause:
+            return None
+        origin = "It" if cause == feature else f"It needs {quoted(cause)}, which"
+        return f"{origin} is listed under  without"
+
     def table_needs(self, name: str) -> list[str]:
         """The table, the columns that pick an application's rows of it, and the same of its `via`."""
         columns = (each for own in self._links(name) for each in self._planned.lineage.ancestry(own))

@@ -126,18 +126,11 @@ def _plausibility(auc: Estimate) -> Iterator[_Remark]:
         )
 
 
-def _negated(estimate: Estimate) -> Estimate:
-    value, low, high = (
-        None if end is None else -end for end in (estimate.value, estimate.high, estimate.low)
-    )
-    return Estimate(value=value, low=low, high=high, why=estimate.why)
-
-
 def _less(champion: str, rival: str, differences: Sequence[Difference]) -> tuple[Estimate, Estimate]:
     """The champion's log loss and AUC, less the rival's."""
     pair = next(pair for pair in differences if {pair.first, pair.second} == {champion, rival})
     loss, auc = pair.metrics["log_loss"], pair.metrics["auc"]
-    return (loss, auc) if pair.first == champion else (_negated(loss), _negated(auc))
+    return (loss, auc) if pair.first == champion else (loss.negated(), auc.negated())
 
 
 def _comparison(champion: str, rival: str, differences: Sequence[Difference]) -> _Remark:

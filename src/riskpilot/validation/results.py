@@ -21,6 +21,10 @@ class Estimate(Record):
     def surely_below(self, level: float) -> bool:
         return self.high is not None and self.high < level
 
+    def negated(self) -> "Estimate":
+        value, low, high = (None if end is None else -end for end in (self.value, self.high, self.low))
+        return Estimate(value=value, low=low, high=high, why=self.why)
+
 
 class Curve(Record):
     """Points for a chart, thinned to a few hundred."""

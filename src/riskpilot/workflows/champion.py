@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _MOST_FEATURES_SEARCHED = 20
 
 
-def champion_model(book: Book, contest: Contest, learned: "Mapping[str, Saved] | None" = None) -> Model:
+def champion_model(book: Book, contest: Contest, learned: "Mapping[str, Saved]") -> Model:
     term, points = contest.fits[contest.champion].term, contest.fits[contest.champion].scorecard
     plan = book.planned.plan.restricted_to(set(term.inputs))
     rating = Rating(
@@ -50,7 +50,7 @@ def champion_model(book: Book, contest: Contest, learned: "Mapping[str, Saved] |
         ),
         unused_tables=tuple(name for name in book.spec.linked if name not in plan.linked),
     )
-    own = {name: (learned or {})[name] for name in plan.learned}
+    own = {name: learned[name] for name in plan.learned}
     return Model(card, contest.champion_terms, learned=own, stacking=contest.champion_stacking)
 
 

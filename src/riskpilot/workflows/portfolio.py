@@ -6,7 +6,6 @@ from dataclasses import replace
 import polars as pl
 
 from riskpilot.audit.identifiers import find_identifiers
-from riskpilot.data.errors import quoted
 from riskpilot.data.spec import APPLICATIONS, TableSpec
 from riskpilot.data.table import Table
 from riskpilot.data.unreadable import infer_readable
@@ -16,13 +15,13 @@ from riskpilot.features.exclusions import label
 from riskpilot.features.plan import FeaturePlan
 from riskpilot.features.planning import lookup_plan
 from riskpilot.scoring.saved_lookups import SavedLookup
-from riskpilot.stats.arrays import Floats
+from riskpilot.stats.arrays import Floats, Integers
 from riskpilot.training.portfolio import Cohort, Inventory, Portfolio
 from riskpilot.training.split import HOLDOUT, TRAINING
 from riskpilot.workflows.book import Book
 
 
-def portfolio_of(book: Book, *, out_of_fold: Floats, holdout: Floats) -> Portfolio:
+def portfolio_of(book: Book, *, folds: Integers, out_of_fold: Floats, holdout: Floats) -> Portfolio:
     spec, split = book.spec, book.split
     tables, unavailable = _tables_with_every_column(book)
     plan = _plan_of_every_column(book, tables)
@@ -54,7 +53,7 @@ def portfolio_of(book: Book, *, out_of_fold: Floats, holdout: Floats) -> Portfol
     return Portfolio(
         training=cohort(TRAINING, out_of_fold),
         holdout=cohort(HOLDOUT, holdout),
-        folds=split.folds(spec.split.folds, spec.seed),
+        folds=folds,
         seed=spec.seed,
         features=book.features,
         others=pl.DataFrame({name: values for name, values in others.items() if name not in unavailable}),
@@ -133,7 +132,6 @@ def _undecidable(book: Book, names: Collection[str]) -> dict[str, str]:
             reasons[name] = "It leaks the outcome, so it is not known at the decision."
         elif not learned.isdisjoint(planned.lineage.ancestry(column)):
             reasons[name] = "It comes from a learned feature, whose scale changes with every training."
-        elif barred and (cause := next((x for x in dependence.needs(name) if x in barred), None)):
-            origin = "It" if cause == name else f"It needs {quoted(cause)}, which"
-            reasons[name] = f"{origin} is listed under  without. In a variant, give a  policy  of its own."
+        elif barred and (reason := dependence.why_barred(name, barred)):
+            reasons[name] = f"{reason}. In a variant, give a  policy  of its own."
     return reasons

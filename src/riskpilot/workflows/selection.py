@@ -5,7 +5,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 
-from riskpilot.data.errors import InputError, listed, quoted
+from riskpilot.data.errors import InputError, listed
 from riskpilot.data.spec import Spec
 from riskpilot.features.dependence import Dependence, inputs_of, ratio_readings
 from riskpilot.learners import TrainingRows
@@ -23,9 +23,8 @@ def leaving_out(book: Book, place: str = "selection") -> Book:
     dependence, reasons = Dependence(book.planned), {}
     barred = dependence.matching(spec.selection.without, f"{place}.without")
     for feature in screening.features:
-        if cause := next((name for name in dependence.needs(feature.name) if name in barred), None):
-            origin = "It" if cause == feature.name else f"It needs {quoted(cause)}, which"
-            reasons[feature.name] = f"{origin} is listed under  without"
+        if reason := dependence.why_barred(feature.name, barred):
+            reasons[feature.name] = reason
     left = tuple(each for each in screening.features if each.name not in reasons)
     if not left:
         raise InputError(f"{place}.without: no feature is left without {listed(spec.selection.without)}.")

@@ -91,6 +91,7 @@ def _fit_book(
     )
     portfolio = portfolio_of(
         book,
+        folds=contest.rows.folds,
         out_of_fold=contest.out_of_fold_pds[contest.champion],
         holdout=judgement.holdout_pds[contest.champion],
     )

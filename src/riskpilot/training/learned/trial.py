@@ -74,7 +74,7 @@ def gain_over(
     rate = float(rows.outcomes.mean())
     found = evaluate(rows.outcomes, pds, constant_pd=rate, customers=rows.customers, seed=seed)
     metrics = found.differences[0].metrics
-    return Gain(log_loss=_negated(metrics["log_loss"]), auc=metrics["auc"]), found.models["plain"].metrics
+    return Gain(log_loss=metrics["log_loss"].negated(), auc=metrics["auc"]), found.models["plain"].metrics
 
 
 def helps(gain: Gain) -> bool:
@@ -93,8 +93,3 @@ def finding_of(gain: Gain, *, forced: bool) -> str:
     else:
         result = "It did not beat plain LightGBM beyond noise"
     return f"{result}, and {'was kept only because the spec forces it' if forced else 'was dropped'}."
-
-
-def _negated(found: Estimate) -> Estimate:
-    value, low, high = (None if each is None else -each for each in (found.value, found.high, found.low))
-    return Estimate(value=value, low=low, high=high, why=found.why)
